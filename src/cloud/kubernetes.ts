@@ -1,14 +1,18 @@
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { type Agent, type RequestOptions, request } from "node:https";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
-  CoreV1Api,
   KubeConfig,
   type KubernetesObject,
-  KubernetesObjectApi,
-  PatchStrategy,
+  type V1APIResource,
   type V1Node,
   type V1Pod,
 } from "@kubernetes/client-node";
+import pLimit from "p-limit";
 import { SlipwayError } from "../errors.ts";
+import { groupBy } from "../values.ts";
 import type { KubeCredential } from "./token.ts";
 
 export interface Connection {
@@ -25,30 +29,64 @@ interface Selection {
   labels?: string;
 }
 
+interface Answer {
+  code: number;
+  body: string;
+}
+
 const TIMEOUT_MS = 20_000;
 const ATTEMPTS = 6;
+const CALLS_AT_ONCE = 16;
+/** Above this many objects of one kind in one namespace, a listing is quicker than a call for each. */
+const FEW = 20;
 
-/** A cluster's API. Calls are retried, since API servers are replaced in an upgrade and new access takes seconds to work. */
+/** API servers are replaced in an upgrade, and new access takes seconds to work. */
+function mayPass(code: number): boolean {
+  return code >= 500 || [401, 403, 429].includes(code);
+}
+
+/** A cluster's API. Objects come and go as plain JSON: the client library's typed models drop and rename fields. */
 export class Kubernetes {
   private probed?: Promise<string | undefined>;
-  private session?: { until: number; config: KubeConfig; objects: KubernetesObjectApi };
+  private signedIn?: { until: number; options: RequestOptions };
+  private readonly discovered = new Map<string, Promise<V1APIResource[]>>();
+  private readonly limit = pLimit(CALLS_AT_ONCE);
 
-  constructor(readonly connection: Connection) {}
+  constructor(
+    readonly connection: Connection,
+    private readonly signal?: AbortSignal,
+  ) {}
 
   /** Gives nothing when the cluster has no such kind. */
   async list<T extends KubernetesObject>(
     apiVersion: string,
     kind: string,
-    { namespace, fields, labels }: Selection = {},
+    { namespace, fields = "", labels = "" }: Selection = {},
   ): Promise<T[]> {
-    const list = await this.call(({ objects }) =>
-      objects.list<T>(apiVersion, kind, namespace, undefined, undefined, undefined, fields, labels),
-    );
+    const path = await this.pathOf({ apiVersion, kind, metadata: { namespace } });
+    const query = new URLSearchParams({ fieldSelector: fields, labelSelector: labels });
+    const list = path ? await this.call<{ items: T[] }>("GET", `${path}?${query}`) : undefined;
     return list?.items.map((item) => ({ ...item, apiVersion, kind })) ?? [];
   }
 
-  read(object: KubernetesObject): Promise<KubernetesObject | undefined> {
-    return this.call(({ objects }) => objects.read(header(object)));
+  async read<T extends KubernetesObject>(object: KubernetesObject): Promise<T | undefined> {
+    const path = await this.pathOf(object);
+    return path ? this.call<T>("GET", path) : undefined;
+  }
+
+  /** Those of these objects that exist, as they are now. */
+  async readAll(objects: KubernetesObject[]): Promise<KubernetesObject[]> {
+    const batches = groupBy(objects, ({ apiVersion, kind, metadata }) =>
+      [apiVersion, kind, metadata?.namespace].join(),
+    );
+    const found = [...batches.values()].map(async (batch) => {
+      if (batch.length <= FEW) return Promise.all(batch.map((object) => this.read(object)));
+      const [{ apiVersion = "", kind = "", metadata }] = batch;
+      const names = new Set(batch.map((object) => object.metadata?.name));
+      const all = await this.list(apiVersion, kind, { namespace: metadata?.namespace });
+      return all.filter((object) => names.has(object.metadata?.name));
+    });
+    return (await Promise.all(found)).flat().flatMap((object) => object ?? []);
   }
 
   nodes(labels?: string): Promise<V1Node[]> {
@@ -59,110 +97,147 @@ export class Kubernetes {
     return this.list("v1", "Pod", selection);
   }
 
+  /** A JSON merge patch, in which `null` removes a field. */
   async patch(object: KubernetesObject, patch: object): Promise<void> {
-    await this.call(({ objects }) =>
-      objects.patch(
-        { ...header(object), ...patch },
-        undefined,
-        undefined,
-        undefined,
-        undefined,
-        PatchStrategy.MergePatch,
-      ),
-    );
+    const path = await this.pathOf(object);
+    if (path) await this.call("PATCH", `${path}?fieldManager=slipway`, patch);
   }
 
   async delete(object: KubernetesObject): Promise<void> {
-    await this.call(({ objects }) => objects.delete(header(object)));
+    const path = await this.pathOf(object);
+    if (path) await this.call("DELETE", path);
   }
 
-  /** Gives false when a disruption budget forbids it for now. */
-  async evict({ metadata: { name = "", namespace = "" } = {} }: V1Pod, dryRun?: "dry run"): Promise<boolean> {
-    const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name, namespace } };
-    const evicted = await this.call(({ config }) =>
-      config
-        .makeApiClient(CoreV1Api)
-        .createNamespacedPodEviction({ name, namespace, body, dryRun: dryRun && "All" })
-        .then(
-          () => true,
-          (error) => (error.code === 429 ? false : Promise.reject(error)),
-        ),
-    );
-    return evicted !== false;
+  /** Gives the server's reason when it will not evict the pod: a disruption budget that forbids it for now, or two budgets. */
+  async evict({ metadata: { name, namespace } = {} }: V1Pod, dryRun?: "dry run"): Promise<string | undefined> {
+    const path = `/api/v1/namespaces/${namespace}/pods/${name}/eviction${dryRun ? "?dryRun=All" : ""}`;
+    const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name, namespace } };
+    const answer = await this.retried("POST", path, eviction, (code) => code !== 429 && code !== 500 && mayPass(code));
+    return answer.code < 300 || answer.code === 404 ? undefined : reasonIn(answer);
+  }
+
+  /** What the API says of a kind, or nothing if it does not serve it. */
+  async resourceOf({ apiVersion = "", kind }: KubernetesObject): Promise<V1APIResource | undefined> {
+    const resources =
+      this.discovered.get(apiVersion) ??
+      this.call<{ resources: V1APIResource[] }>("GET", rootOf(apiVersion)).then((list) => list?.resources ?? []);
+    this.discovered.set(apiVersion, resources);
+    return (await resources).find((each) => each.kind === kind && !each.name.includes("/"));
+  }
+
+  /** Each version that the API serves, like `apps/v1`. */
+  async apiVersions(): Promise<string[]> {
+    const list = await this.call<{ groups: { versions: { groupVersion: string }[] }[] }>("GET", "/apis");
+    return ["v1", ...(list?.groups ?? []).flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion))];
+  }
+
+  /** For after CRDs have been installed. */
+  rediscover(): void {
+    this.discovered.clear();
   }
 
   /** Gives the reason why the API cannot be reached from here, if it cannot. Being refused counts as reaching it. */
   unreachable(): Promise<string | undefined> {
-    this.probed ??= this.probe().then((reason) => reason && this.probe());
+    const probe = (): Promise<string | undefined> =>
+      this.send("GET", "/version").then(
+        () => undefined,
+        (error) => error.message,
+      );
+    this.probed ??= probe().then((reason) => reason && probe());
     return this.probed;
   }
 
-  private probe(): Promise<string | undefined> {
-    const probe = this.attempt(({ objects }) =>
-      objects.list("v1", "Namespace", undefined, undefined, undefined, undefined, undefined, undefined, 1),
-    );
-    return probe.then(
-      () => undefined,
-      (error) => (typeof error.code === "number" ? undefined : error.message),
-    );
+  private async pathOf(object: KubernetesObject): Promise<string | undefined> {
+    const resource = await this.resourceOf(object);
+    if (!resource) return undefined;
+    const { name, namespace } = object.metadata ?? {};
+    const steps = [...(resource.namespaced && namespace ? ["namespaces", namespace] : []), resource.name, name ?? []];
+    return [rootOf(object.apiVersion ?? ""), ...steps.flat().map(encodeURIComponent)].join("/");
   }
 
-  private async call<T>(
-    request: (session: { config: KubeConfig; objects: KubernetesObjectApi }) => Promise<T>,
-  ): Promise<T | undefined> {
+  /** Gives nothing when there is no such thing. */
+  private async call<T>(method: string, path: string, body?: object): Promise<T | undefined> {
+    const answer = await this.retried(method, path, body, mayPass);
+    if (answer.code === 404) return undefined;
+    if (answer.code < 300) return JSON.parse(answer.body);
+    throw new SlipwayError(`The cluster refused a request: ${reasonIn(answer)}`);
+  }
+
+  private async retried(
+    method: string,
+    path: string,
+    body: object | undefined,
+    retries: (code: number) => boolean,
+  ): Promise<Answer> {
     for (let attempt = 1; ; attempt += 1) {
-      try {
-        return await this.attempt(request);
-      } catch (cause) {
-        const { code, message } = cause as { code?: number | string; message: string };
-        if (code === 404 || /^Unrecognized API version and kind|Failed to fetch resource metadata.*404/s.test(message))
-          return undefined;
-        if (cause instanceof SlipwayError) throw cause;
-        if (attempt === ATTEMPTS) throw explain(code, message, this.connection.endpoint);
-        await sleep(250 * 2 ** attempt);
-      }
+      const outcome = await this.limit(() => this.send(method, path, body)).catch((error: Error) => error);
+      this.signal?.throwIfAborted();
+      if (outcome instanceof SlipwayError) throw outcome;
+      if (!(outcome instanceof Error) && !retries(outcome.code)) return outcome;
+      if (attempt === ATTEMPTS) throw explain(outcome, this.connection.endpoint);
+      await sleep(250 * 2 ** attempt, undefined, { signal: this.signal });
     }
   }
 
-  private async attempt<T>(
-    request: (session: { config: KubeConfig; objects: KubernetesObjectApi }) => Promise<T>,
-  ): Promise<T> {
-    if (!this.session || this.session.until < Date.now() + 60_000) this.session = await this.signIn();
-    const timer = new AbortController();
-    const timeout = sleep(TIMEOUT_MS, undefined, { signal: timer.signal }).then(() =>
-      Promise.reject(new Error("no answer in time")),
-    );
-    return Promise.race([request(this.session), timeout]).finally(() => timer.abort());
+  private async send(method: string, path: string, body?: object): Promise<Answer> {
+    if (!this.signedIn || this.signedIn.until < Date.now() + 60_000) this.signedIn = await this.signIn();
+    const { options } = this.signedIn;
+    const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+    const outgoing = request(`${this.connection.endpoint}${path}`, {
+      ...options,
+      method,
+      headers: { ...options.headers, accept: "application/json", "content-type": type },
+      signal: this.signal,
+    });
+    const timer = setTimeout(() => outgoing.destroy(new Error("no answer in time")), TIMEOUT_MS);
+    try {
+      const [response] = (await once(outgoing.end(JSON.stringify(body)), "response")) as [IncomingMessage];
+      // A long listing takes as long as it takes, while bytes keep coming.
+      clearTimeout(timer);
+      response.setTimeout(TIMEOUT_MS, () => response.destroy(new Error("no answer in time")));
+      return { code: response.statusCode ?? 0, body: await text(response) };
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
-  private async signIn(): Promise<NonNullable<Kubernetes["session"]>> {
+  private async signIn(): Promise<NonNullable<Kubernetes["signedIn"]>> {
     const { endpoint, certificateAuthority, proxy } = this.connection;
     const { token, clientCertificateData, clientKeyData, expirationTimestamp } = await this.connection.credential();
     const [certData, keyData] = [clientCertificateData, clientKeyData].map(
       (pem) => pem && Buffer.from(pem).toString("base64"),
     );
     const config = new KubeConfig();
-    // The context has no namespace, so that a list without one covers them all.
     config.loadFromClusterAndUser(
       { name: "cluster", server: endpoint, caData: certificateAuthority, proxyUrl: proxy, skipTLSVerify: false },
       { name: "user", token, certData, keyData },
     );
-    return { until: Date.parse(expirationTimestamp), config, objects: KubernetesObjectApi.makeApiClient(config) };
+    const options: RequestOptions = {};
+    await config.applyToHTTPSOptions(options);
+    Object.assign(options.agent as Agent, { keepAlive: true });
+    return { until: Date.parse(expirationTimestamp), options };
   }
 }
 
-function header({ apiVersion, kind, metadata }: KubernetesObject): KubernetesObject & { metadata: { name: string } } {
-  return { apiVersion, kind, metadata: { name: metadata?.name ?? "", namespace: metadata?.namespace } };
+function rootOf(apiVersion: string): string {
+  return `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion}`;
 }
 
-function explain(code: number | string | undefined, message: string, endpoint: string): SlipwayError {
-  if (code === 401 || code === 403) {
-    return new SlipwayError(`The cluster ${code === 401 ? "does not know you" : "does not let you do this"}.`, {
+/** What answers may be a proxy or a load balancer, and not the API server. */
+function reasonIn({ code, body }: Answer): string {
+  return body.startsWith("{") ? JSON.parse(body).message : `HTTP ${code}`;
+}
+
+function explain(outcome: Answer | Error, endpoint: string): SlipwayError {
+  if (!(outcome instanceof Error) && (outcome.code === 401 || outcome.code === 403)) {
+    const refusal = outcome.code === 401 ? "does not know you." : `does not let you do this: ${reasonIn(outcome)}`;
+    return new SlipwayError(`The cluster ${refusal}`, {
       key: "access",
       fix: "Add your role to `access`, or run as one that is there.",
     });
   }
-  return new SlipwayError(`The Kubernetes API at ${endpoint} failed: ${message}`, {
+  const reason = outcome instanceof Error ? outcome.message : reasonIn(outcome);
+  return new SlipwayError(`The Kubernetes API at ${endpoint} failed: ${reason}`, {
     fix: "Check the network, and run the same command again.",
   });
 }

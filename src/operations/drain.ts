@@ -21,11 +21,10 @@ export async function drain(session: Session, kubernetes: Kubernetes, nodes: V1N
     let held: string[] = [];
     const evictAll = async (): Promise<boolean> => {
       const pods = (await kubernetes.pods({ fields: `spec.nodeName=${nameOf(node)}` })).filter(mustLeave);
-      const evicted = await Promise.all(pods.map((pod) => pod.metadata?.deletionTimestamp || kubernetes.evict(pod)));
-      held = pods.map(
-        (pod, index) =>
-          `${nameOf(pod)} (${evicted[index] ? "still shutting down" : "its disruption budget allows no eviction"})`,
+      const refusals = await Promise.all(
+        pods.map((pod) => (pod.metadata?.deletionTimestamp ? undefined : kubernetes.evict(pod))),
       );
+      held = pods.map((pod, index) => `${nameOf(pod)} (${refusals[index] ?? "still shutting down"})`);
       return pods.length === 0;
     };
     if (
@@ -54,7 +53,7 @@ export async function namingHeldPods<T>(
     );
     // Nodes are cordoned all at once and drained in turn, so only a pod that cannot be evicted is holding anything up.
     for (const pod of pods.flat().filter(mustLeave)) {
-      const held = pod.metadata?.deletionTimestamp || !(await kubernetes.evict(pod, "dry run"));
+      const held = pod.metadata?.deletionTimestamp || (await kubernetes.evict(pod, "dry run"));
       const seen = held ? (sightings.get(nameOf(pod)) ?? 0) + 1 : 0;
       sightings.set(nameOf(pod), seen);
       if (seen === 2) session.note(`The drain of ${pod.spec?.nodeName} is held up by the pod ${nameOf(pod)}.`);

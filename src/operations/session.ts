@@ -53,7 +53,7 @@ export class Session {
   async kubernetes(): Promise<Kubernetes | undefined> {
     if (this.api) return this.api;
     const [live, { Kubernetes }] = await Promise.all([this.platform.describe(), import("../cloud/kubernetes.ts")]);
-    this.api = live?.connection && new Kubernetes(live.connection);
+    this.api = live?.connection && new Kubernetes(live.connection, this.signal);
     return this.api;
   }
 

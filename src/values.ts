@@ -45,3 +45,12 @@ export function nonEmpty<T extends object>(value: T | undefined): T | undefined 
 export function digest(value: unknown, length = 6): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, length);
 }
+
+/** For a costly pure function of an object that never changes. */
+export function remembered<A extends object, B>(compute: (input: A) => B): (input: A) => B {
+  const results = new WeakMap<A, B>();
+  return (input) => {
+    if (!results.has(input)) results.set(input, compute(input));
+    return results.get(input) as B;
+  };
+}

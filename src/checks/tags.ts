@@ -13,7 +13,7 @@ interface Tagged {
 }
 
 const CHARACTERS = /[^\p{L}\p{Z}\p{N}_.:/=+@-]/u;
-/** AWS allows 50, and Slipway sets up to four itself. */
+/** AWS allows 50, and Slipway sets up to four itself, and the cluster's id if it has one. */
 const TAG_LIMIT = 46;
 
 function tagged({ config, nodeGroups, fargateProfiles, addons }: Cluster): Tagged[] {
@@ -32,6 +32,7 @@ export const invalidTag = rule(
   "Tags must keep to AWS's limits on length, characters and number.",
   function* (cluster: Cluster) {
     const common = cluster.config.tags;
+    const limit = TAG_LIMIT - (cluster.lock.id ? 1 : 0);
     for (const { path, tags, anyCharacter } of tagged(cluster)) {
       for (const [key, value] of Object.entries(tags)) {
         const at = [...path, key];
@@ -46,12 +47,8 @@ export const invalidTag = rule(
           );
       }
       const count = Object.keys({ ...common, ...tags }).length;
-      if (count > TAG_LIMIT && (tags === common || Object.keys(common).length <= TAG_LIMIT))
-        yield error(
-          path,
-          `That makes ${count} tags, and with Slipway's own AWS has room for ${TAG_LIMIT}.`,
-          "Drop some.",
-        );
+      if (count > limit && (tags === common || Object.keys(common).length <= limit))
+        yield error(path, `That makes ${count} tags, and with Slipway's own AWS has room for ${limit}.`, "Drop some.");
     }
     for (const { item, first } of repeats(Object.keys(common), (key) => key.toLowerCase()))
       yield error(["tags", item], `IAM takes ${first} and ${item} for the same tag.`, "Keep one of them.");

@@ -1,8 +1,11 @@
+import { LIMITS } from "../config/limits.ts";
 import { switchedOn } from "../config/schema.ts";
 import { didYouMean } from "../config/suggest.ts";
 import { isLocalChart, loadBalancerControllerSettings } from "../config/workloads.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { KNOWN_CONTROLLER_VERSIONS } from "../model/features/load-balancer-policy.ts";
+import { titleOf } from "../model/objects.ts";
+import { compressedBytes, fitsInRelease, textOf } from "../model/shards.ts";
 import { BUILT_IN_NAMESPACES, type Chart } from "../model/workloads.ts";
 import { isSet, listed, repeats } from "./common.ts";
 import { isDnsLabel, isDnsName, nameFix } from "./kubernetes-names.ts";
@@ -167,4 +170,29 @@ export const duplicateObject = rule(
   },
 );
 
-export const WORKLOAD_RULES = [namespace, chartSource, releaseName, chartOrder, controllerVersion, duplicateObject];
+export const objectSize = rule(
+  "object-size",
+  `One object in \`manifests\` may have ${LIMITS.releaseBytes / 1000} kB once it is compressed, so that Helm can keep its record.`,
+  function* ({ bundles }: Cluster) {
+    // Any bundle with more than one object has been split until it fits.
+    for (const { path, object } of bundles.flatMap(({ manifests }) => (manifests.length === 1 ? manifests : []))) {
+      if (fitsInRelease([textOf(object)])) continue;
+      const kilobytes = Math.ceil(compressedBytes([textOf(object)]) / 1000);
+      yield error(
+        path,
+        `${titleOf(object)} has ${kilobytes} kB even when compressed, and the limit is ${LIMITS.releaseBytes / 1000}.`,
+        "Split it into several objects, or keep the bulk in an image or a bucket.",
+      );
+    }
+  },
+);
+
+export const WORKLOAD_RULES = [
+  namespace,
+  chartSource,
+  releaseName,
+  chartOrder,
+  controllerVersion,
+  duplicateObject,
+  objectSize,
+];

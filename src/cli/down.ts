@@ -14,6 +14,11 @@ export async function run(flags: Flags & { deleteVolumes?: boolean }): Promise<v
   );
   if (!result.applied) throw declined();
   if (flags.json) return printJson({ ok: true, ...result });
-  const { cluster, goes } = result.teardown;
-  print(goes.length > 0 ? `\n${cluster} is gone.` : `There is nothing of ${cluster} to remove.`);
+  const { cluster, goes, namesake } = result.teardown;
+  if (goes.length === 0) return print(`There is nothing of ${cluster} to remove.`);
+  print(
+    namesake
+      ? `\nWhat Slipway made is gone. The other cluster named ${cluster} was left alone.`
+      : `\n${cluster} is gone.`,
+  );
 }

@@ -7,6 +7,7 @@ export interface Flags {
   yes?: boolean;
   role?: string;
   proxy?: string;
+  takeOver?: string[];
 }
 
 export function withConfig(command: Command): Command {

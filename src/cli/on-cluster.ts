@@ -6,5 +6,7 @@ import { interactively } from "./interaction.ts";
 
 /** Runs work on the cluster that the flags name. */
 export function onCluster<T>(flags: Flags, work: (session: Session) => Promise<T>): Promise<T> {
-  return interactively(flags, (options) => connected(findConfigFile(flags.file), options, work));
+  return interactively(flags, (options) =>
+    connected(findConfigFile(flags.file), { ...options, takeOver: flags.takeOver }, work),
+  );
 }

@@ -3,15 +3,10 @@ import type { IncomingMessage } from "node:http";
 import { type Agent, type RequestOptions, request } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  KubeConfig,
-  type KubernetesObject,
-  type V1APIResource,
-  type V1Node,
-  type V1Pod,
-} from "@kubernetes/client-node";
+import { KubeConfig, type V1APIResource, type V1Node, type V1Pod } from "@kubernetes/client-node";
 import pLimit from "p-limit";
 import { SlipwayError } from "../errors.ts";
+import type { KubeObject } from "../model/objects.ts";
 import { groupBy } from "../values.ts";
 import type { KubeCredential } from "./token.ts";
 
@@ -58,7 +53,7 @@ export class Kubernetes {
   ) {}
 
   /** Gives nothing when the cluster has no such kind. */
-  async list<T extends KubernetesObject>(
+  async list<T extends KubeObject>(
     apiVersion: string,
     kind: string,
     { namespace, fields = "", labels = "" }: Selection = {},
@@ -69,13 +64,13 @@ export class Kubernetes {
     return list?.items.map((item) => ({ ...item, apiVersion, kind })) ?? [];
   }
 
-  async read<T extends KubernetesObject>(object: KubernetesObject): Promise<T | undefined> {
+  async read<T extends KubeObject>(object: KubeObject): Promise<T | undefined> {
     const path = await this.pathOf(object);
     return path ? this.call<T>("GET", path) : undefined;
   }
 
   /** Those of these objects that exist, as they are now. */
-  async readAll(objects: KubernetesObject[]): Promise<KubernetesObject[]> {
+  async readAll(objects: KubeObject[]): Promise<KubeObject[]> {
     const batches = groupBy(objects, ({ apiVersion, kind, metadata }) =>
       [apiVersion, kind, metadata?.namespace].join(),
     );
@@ -98,12 +93,12 @@ export class Kubernetes {
   }
 
   /** A JSON merge patch, in which `null` removes a field. */
-  async patch(object: KubernetesObject, patch: object): Promise<void> {
+  async patch(object: KubeObject, patch: object): Promise<void> {
     const path = await this.pathOf(object);
     if (path) await this.call("PATCH", `${path}?fieldManager=slipway`, patch);
   }
 
-  async delete(object: KubernetesObject): Promise<void> {
+  async delete(object: KubeObject): Promise<void> {
     const path = await this.pathOf(object);
     if (path) await this.call("DELETE", path);
   }
@@ -117,7 +112,7 @@ export class Kubernetes {
   }
 
   /** What the API says of a kind, or nothing if it does not serve it. */
-  async resourceOf({ apiVersion = "", kind }: KubernetesObject): Promise<V1APIResource | undefined> {
+  async resourceOf({ apiVersion = "", kind }: KubeObject): Promise<V1APIResource | undefined> {
     const resources =
       this.discovered.get(apiVersion) ??
       this.call<{ resources: V1APIResource[] }>("GET", rootOf(apiVersion)).then((list) => list?.resources ?? []);
@@ -147,7 +142,7 @@ export class Kubernetes {
     return this.probed;
   }
 
-  private async pathOf(object: KubernetesObject): Promise<string | undefined> {
+  private async pathOf(object: KubeObject): Promise<string | undefined> {
     const resource = await this.resourceOf(object);
     if (!resource) return undefined;
     const { name, namespace } = object.metadata ?? {};
@@ -246,6 +241,4 @@ export function isReady({ status }: V1Node | V1Pod): boolean {
   return status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 }
 
-export function nameOf({ metadata }: KubernetesObject): string {
-  return metadata?.namespace ? `${metadata.namespace}/${metadata.name}` : (metadata?.name ?? "");
-}
+export { nameOf } from "../model/objects.ts";

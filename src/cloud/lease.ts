@@ -28,6 +28,21 @@ export interface Lease {
   until: string;
   /** Slipway's own first, then the engines that it started. */
   processes: ProcessId[];
+  /** Each run takes this over from an unfinished one. */
+  intent?: Intent;
+}
+
+/** What a run writes down before it acts, because it is all the proof that the next run would have. */
+export interface Intent {
+  /** The lock's id, should the lock be lost before the state has it. */
+  clusterId?: string;
+  /** The cluster has never been up. */
+  firstRun?: boolean;
+  /** Addresses and Helm releases that it found free, and set out to make. */
+  creating?: string[];
+  /** Of a teardown: when the control plane was made, and the log group that it has listed. */
+  createdAt?: string;
+  logGroup?: string;
 }
 
 export async function readLease(aws: Aws, address: LeaseAddress): Promise<{ lease: Lease; etag?: string } | undefined> {

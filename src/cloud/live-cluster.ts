@@ -88,7 +88,7 @@ async function templateInstanceType(
   return (await aws.client(EC2Client).send(command)).LaunchTemplateVersions?.[0]?.LaunchTemplateData?.InstanceType;
 }
 
-async function readLogGroup(aws: Aws, name: string): Promise<LiveCluster["logGroup"]> {
+export async function readLogGroup(aws: Aws, name: string): Promise<LiveCluster["logGroup"]> {
   const logs = aws.client(CloudWatchLogsClient);
   const group = (await logs.send(new DescribeLogGroupsCommand({ logGroupNamePrefix: name }))).logGroups?.find(
     ({ logGroupName }) => logGroupName === name,
@@ -98,7 +98,7 @@ async function readLogGroup(aws: Aws, name: string): Promise<LiveCluster["logGro
   return { retentionDays: group.retentionInDays, key: group.kmsKeyId, tags };
 }
 
-async function readOidcProvider(aws: Aws, arn: string): Promise<LiveCluster["oidcProvider"]> {
+export async function readOidcProvider(aws: Aws, arn: string): Promise<LiveCluster["oidcProvider"]> {
   const provider = await aws
     .client(IAMClient)
     .send(new GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: arn }))

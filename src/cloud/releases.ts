@@ -1,14 +1,31 @@
-import { gunzipSync } from "node:zlib";
-import type { KubernetesObject, V1Secret } from "@kubernetes/client-node";
-import { parseAllDocuments } from "yaml";
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { V1Secret } from "@kubernetes/client-node";
+import { parse } from "yaml";
+import { manifestText } from "../config/manifest-text.ts";
+import type { KubeObject } from "../model/objects.ts";
 import type { Kubernetes } from "./kubernetes.ts";
 
-/** A Helm release's newest revision, as Helm keeps it in the cluster. */
-export interface Release {
-  revision: number;
-  status: string;
-  objects: KubernetesObject[];
+/** One revision of a release, as Helm keeps it in a Secret. */
+export interface HelmRecord {
+  version: number;
+  info: { status: string; description?: string };
+  manifest?: string;
+}
+
+export interface Revision {
   secret: V1Secret;
+  record: HelmRecord;
+}
+
+export interface Release {
+  namespace: string;
+  name: string;
+  /** Those that Helm still acts on, newest first: the deployed one, and any that failed or were cut short since. */
+  revisions: [Revision, ...Revision[]];
+}
+
+export function isPending({ record }: Revision): boolean {
+  return record.info.status.startsWith("pending");
 }
 
 export async function readRelease(
@@ -16,19 +33,71 @@ export async function readRelease(
   namespace: string,
   name: string,
 ): Promise<Release | undefined> {
-  const secrets = await kubernetes.list<V1Secret>("v1", "Secret", {
-    namespace,
-    labels: `owner=helm,name=${name},status!=superseded`,
+  const labels = `owner=helm,name=${name},status!=superseded`;
+  const all = (await kubernetes.list<V1Secret>("v1", "Secret", { namespace, labels }))
+    .map((secret): Revision => ({ secret, record: decode(secret.data?.release ?? "") }))
+    .sort((a, b) => b.record.version - a.record.version);
+  const deployed = all.findIndex(({ record }) => record.info.status === "deployed");
+  const [newest, ...older] = deployed < 0 ? all : all.slice(0, deployed + 1);
+  return newest && { namespace, name, revisions: [newest, ...older] };
+}
+
+export async function editRelease(
+  kubernetes: Kubernetes,
+  namespace: string,
+  name: string,
+  edit: (record: HelmRecord) => HelmRecord,
+): Promise<void> {
+  for (const { secret, record } of (await readRelease(kubernetes, namespace, name))?.revisions ?? [])
+    await kubernetes.patch(secret, { data: { release: encode(edit(record)) } });
+}
+
+/** Helm then knows nothing of the release, and its objects run on. */
+export async function eraseRelease(kubernetes: Kubernetes, namespace: string, name: string): Promise<void> {
+  for (const secret of await kubernetes.list("v1", "Secret", { namespace, labels: `owner=helm,name=${name}` }))
+    await kubernetes.delete(secret);
+}
+
+function decode(data: string): HelmRecord {
+  return JSON.parse(String(gunzipSync(Buffer.from(atob(data), "base64"))));
+}
+
+function encode(record: HelmRecord): string {
+  return btoa(gzipSync(JSON.stringify(record)).toString("base64"));
+}
+
+/** Helm splits at these, and not where YAML would. */
+function documentsIn(manifest: string): string[] {
+  return manifest.split(/^---/m);
+}
+
+function parseDocument(document: string): KubeObject[] {
+  const text = document.replace(/^(\s*#.*\n)*\s*/, "");
+  const value = parseJson(text) ?? parse(document, { uniqueKeys: false, logLevel: "error" });
+  return value?.kind?.endsWith("List") && "items" in value ? (value.items ?? []) : value?.kind ? [value] : [];
+}
+
+/** Manifests are stored as JSON, which reads many times faster as that than as YAML. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function objectsIn(manifest = ""): KubeObject[] {
+  return documentsIn(manifest).flatMap(parseDocument);
+}
+
+/** A manifest without some objects and with others. The text of the rest stays as it is. */
+export function rewritten(manifest: string, drops: (object: KubeObject) => boolean, added: KubeObject[]): string {
+  const written = (object: KubeObject): string => `\n${manifestText(object)}\n`;
+  const kept = documentsIn(manifest).flatMap((document) => {
+    const objects = parseDocument(document);
+    return objects.some(drops) ? objects.filter((object) => !drops(object)).map(written) : [document];
   });
-  const [secret] = secrets.sort((a, b) => Number(b.metadata?.labels?.version) - Number(a.metadata?.labels?.version));
-  if (!secret?.data?.release) return undefined;
-  const {
-    version,
-    info,
-    manifest = "",
-  } = JSON.parse(String(gunzipSync(Buffer.from(atob(secret.data.release), "base64"))));
-  const objects = parseAllDocuments(manifest, { uniqueKeys: false })
-    .flatMap((document) => document.toJS() ?? [])
-    .flatMap((object) => (object.kind === "List" ? (object.items ?? []) : object));
-  return { revision: version, status: info.status, objects, secret };
+  return ["", ...kept.filter((document) => document.trim()), ...added.map(written)]
+    .map((document) => (document && !document.endsWith("\n") ? `${document}\n` : document))
+    .join("---");
 }

@@ -1,6 +1,9 @@
 import * as EC2 from "@aws-sdk/client-ec2";
-import { ADDRESS_TAG, CLUSTER_TAG } from "../model/names.ts";
-import { type Aws, collect, filters } from "./aws.ts";
+import * as KMS from "@aws-sdk/client-kms";
+import { ADDRESS_TAG, CLUSTER_TAG, ID_TAG } from "../model/names.ts";
+import { groupBy } from "../values.ts";
+import { type Aws, collect, filters, tagsOf } from "./aws.ts";
+import type { Found } from "./finders.ts";
 
 type Reader = (ec2: EC2.EC2Client, ids: string[]) => Promise<object[] | undefined>;
 
@@ -41,18 +44,35 @@ async function exists(ec2: EC2.EC2Client, id: string): Promise<boolean> {
   return Boolean(found?.some((each) => !("State" in each && /^(delet|fail)/i.test(String(each.State)))));
 }
 
-/** The ids of what exists in EC2 with this cluster's tag, by resource address. */
-export async function readTagged(aws: Aws, cluster: string): Promise<Map<string, string>> {
+/** Other people's keys need not be ours to read. */
+async function taggedKeys(aws: Aws, cluster: string): Promise<Found[]> {
+  const client = aws.client(KMS.KMSClient);
+  const found: Found[] = [];
+  for (const { KeyId = "", KeyArn } of await collect(KMS.paginateListKeys({ client }, {}), (page) => page.Keys)) {
+    const { Tags = [] } = await client.send(new KMS.ListResourceTagsCommand({ KeyId })).catch(() => ({ Tags: [] }));
+    const tags = tagsOf(Tags.map(({ TagKey, TagValue }) => ({ Key: TagKey, Value: TagValue })));
+    if (tags[CLUSTER_TAG] !== cluster) continue;
+    if ((await client.send(new KMS.DescribeKeyCommand({ KeyId }))).KeyMetadata?.KeyState === "Enabled")
+      found.push({ importId: KeyId, tags, attributes: { id: KeyId, arn: KeyArn } });
+  }
+  return found;
+}
+
+async function taggedInEc2(aws: Aws, cluster: string): Promise<Found[]> {
   const client = aws.client(EC2.EC2Client);
-  const tags = (where: Record<string, string>): Promise<EC2.TagDescription[]> =>
-    collect(EC2.paginateDescribeTags({ client }, filters(where)), (page) => page.Tags);
-  const [ours, addresses] = await Promise.all([tags({ key: CLUSTER_TAG, value: cluster }), tags({ key: ADDRESS_TAG })]);
-  const ids = new Set(ours.map(({ ResourceId }) => ResourceId));
-  const live = await Promise.all(
-    addresses.map(
-      async ({ Value = "", ResourceId = "" }): Promise<[string, string][]> =>
-        ids.has(ResourceId) && (await exists(client, ResourceId)) ? [[Value, ResourceId]] : [],
-    ),
+  const marks = await collect(
+    EC2.paginateDescribeTags({ client }, filters({ key: [CLUSTER_TAG, ID_TAG, ADDRESS_TAG] })),
+    (page) => page.Tags,
   );
-  return new Map(live.flat());
+  const found = [...groupBy(marks, ({ ResourceId = "" }) => ResourceId)].map(async ([id, list]) => {
+    const tags = tagsOf(list);
+    const isLive = tags[CLUSTER_TAG] === cluster && tags[ADDRESS_TAG] && (await exists(client, id));
+    return isLive ? [{ importId: id, tags, attributes: { id } }] : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** What has an id that AWS made up, and the tag of a cluster of this name. */
+export async function readTagged(aws: Aws, cluster: string, withKeys: boolean): Promise<Found[]> {
+  return (await Promise.all([taggedInEc2(aws, cluster), withKeys ? taggedKeys(aws, cluster) : []])).flat();
 }

@@ -11,6 +11,8 @@ const zone = z.object({ name: z.string(), id: z.string() });
 const lockSchema = z.object({
   format: z.literal(LOCK_FORMAT),
   cluster: z.string().optional(),
+  /** Made with the lock, and then in the state and in a tag. It tells this cluster from another of the same name. */
+  id: z.string().optional(),
   account: z.string().optional(),
   region: z.string().optional(),
   providers: pins,

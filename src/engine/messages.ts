@@ -1,4 +1,4 @@
-export type Action = "create" | "update" | "replace" | "delete" | "import" | "roll";
+export type Action = "create" | "update" | "replace" | "delete" | "import" | "forget" | "roll";
 
 export interface Diagnostic {
   severity: string;
@@ -15,7 +15,7 @@ export interface Message {
   change?: { resource: { addr: string }; action: string; importing?: object };
   hook?: { resource: { addr: string }; action: string };
   diagnostic?: Diagnostic;
-  outputs?: Record<string, { action?: string }>;
+  outputs?: Record<string, { action?: string; value?: string }>;
 }
 
 export interface PlannedChange {

@@ -7,7 +7,7 @@ import { type FargateProfile, resolveFargateProfiles } from "./fargate.ts";
 import { FEATURES } from "./features/index.ts";
 import { type Identity, serviceAccountIdentities } from "./identity.ts";
 import type { Inputs } from "./inputs.ts";
-import { CLUSTER_TAG } from "./names.ts";
+import { CLUSTER_TAG, ID_TAG } from "./names.ts";
 import { type Network, resolveNetwork } from "./network.ts";
 import { type NodeGroup, resolveNodeGroups } from "./nodes.ts";
 import { type SelfManaged, selfManaged } from "./self-managed.ts";
@@ -74,7 +74,7 @@ export function resolveCluster(inputs: Inputs): Cluster {
     partition: partitionOf(config.region),
     account: config.account ?? lock.account,
     role: config.assumeRole,
-    tags: { ...config.tags, [CLUSTER_TAG]: config.name },
+    tags: { ...config.tags, [CLUSTER_TAG]: config.name, ...(lock.id && { [ID_TAG]: lock.id }) },
     network,
     controlPlane: resolveControlPlane(inputs),
     access: resolveAccess(config),

@@ -1,5 +1,6 @@
 import type { Path } from "../config/common.ts";
 import { digest } from "../values.ts";
+import type { Inputs } from "./inputs.ts";
 
 /** A thing as the user knows it, and where the config declares it. */
 export interface Named {
@@ -8,7 +9,18 @@ export interface Named {
 }
 
 export const CLUSTER_TAG = "slipway:cluster";
+export const ID_TAG = "slipway:id";
 export const ADDRESS_TAG = "slipway:address";
+/** An annotation with the cluster's name, on Kubernetes objects that no Helm release vouches for. */
+export const OBJECT_MARK = "slipway/cluster";
+
+/**
+ * Ends a name that joins the cluster's name to a key. `shop` with `eu-web` and `shop-eu` with `web` would be the same,
+ * and in any such pair the longer cluster name has a hyphen. A cluster with no id keeps the names that it was made with.
+ */
+export function nameSuffix({ config: { name }, lock }: Pick<Inputs, "config" | "lock">): string {
+  return lock.id && name.includes("-") ? `-${digest(name, 4)}` : "";
+}
 
 /** Fits a name into an AWS limit. A name that must be cut ends in a hash of the whole, so that it stays unique. */
 export function fitName(name: string, limit: number): string {

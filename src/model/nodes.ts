@@ -6,7 +6,7 @@ import { digest } from "../values.ts";
 import { type EntryType, principalKey } from "./access.ts";
 import { managedPolicy, type Role, roleFor } from "./iam.ts";
 import { type Inputs, versionsOf } from "./inputs.ts";
-import { fitName, identifier, type Named } from "./names.ts";
+import { fitName, identifier, type Named, nameSuffix } from "./names.ts";
 import { existingSubnet, type Network, type Subnet, subnetsIn } from "./network.ts";
 import { familyOf, imageTypeOf, type Machine, machineOf, type OsFamily } from "./node-image.ts";
 import { ownStatements } from "./policy-presets.ts";
@@ -78,7 +78,7 @@ export function resolveNodeGroups(inputs: Inputs, network: Network): NodeGroup[]
       label: `node group ${key}`,
       path: ["nodeGroups", key],
       id: `${identifier(key)}_${hash}`,
-      name: group.name ?? `${fitName(prefix, 56)}-${hash}`,
+      name: group.name ?? `${fitName(prefix, 56)}-${hash}${group.managed ? "" : nameSuffix(inputs)}`,
       instanceTypes,
       family: familyOf(group.os),
       version,

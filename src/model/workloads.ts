@@ -1,9 +1,11 @@
 import type { Folder, Manifest } from "../config/attachments.ts";
 import { type ChartConfig, chartSchema } from "../config/workloads.ts";
 import { type BuiltInChart, CHARTS } from "../facts/charts.ts";
+import { remembered } from "../values.ts";
 import type { Identity } from "./identity.ts";
 import type { Inputs } from "./inputs.ts";
 import type { Named } from "./names.ts";
+import { shardsOf } from "./shards.ts";
 
 interface Metadata {
   labels: Record<string, string>;
@@ -12,6 +14,8 @@ interface Metadata {
 
 export interface Namespace extends Named, Metadata {
   name: string;
+  /** Only a service account names it. It may be anyone's, so it is made if missing, and never edited or deleted. */
+  implied: boolean;
 }
 
 export interface ServiceAccount extends Metadata {
@@ -89,11 +93,26 @@ export function resolveNamespaces({ config, attachments }: Inputs, accounts: Ser
   const all = [...declared, ...inManifests, ...implied].filter(({ name }) => !BUILT_IN_NAMESPACES.includes(name));
   return all
     .filter(({ name }, index) => all.findIndex((other) => other.name === name) === index)
-    .map(({ name, path, labels, annotations }) => ({ label: `namespace ${name}`, name, path, labels, annotations }));
+    .map(({ name, path, labels, annotations }) => ({
+      label: `namespace ${name}`,
+      name,
+      path,
+      labels,
+      annotations,
+      implied: path[0] === "serviceAccounts",
+    }));
 }
 
-/** Namespaces become resources of their own, so that charts can use them and the guard can see them. */
+/** Namespaces become resources of their own, so that charts can use them. */
+const bundlesOf = remembered((manifests: Manifest[]): Bundle[] =>
+  shardsOf(manifests.filter(({ object }) => object.kind !== "Namespace")).map(({ suffix, manifests }) => ({
+    label: "manifests",
+    path: ["manifests"],
+    name: `manifests${suffix}`,
+    manifests,
+  })),
+);
+
 export function resolveBundles({ attachments }: Inputs): Bundle[] {
-  const manifests = attachments.manifests.filter(({ object }) => object.kind !== "Namespace");
-  return manifests.length > 0 ? [{ label: "manifests", path: ["manifests"], name: "manifests", manifests }] : [];
+  return bundlesOf(attachments.manifests);
 }

@@ -37,7 +37,7 @@ export function approvalFor(
     );
   const inputs = {
     config: hash(config),
-    lock: hash(sorted({ ...lock, imports: undefined })),
+    lock: hash(sorted({ ...lock, imports: undefined, id: undefined })),
     files: hash(attachments),
   };
   return { format: APPROVAL_FORMAT, cluster: `${account}/${region}/${name}`, inputs, actions };

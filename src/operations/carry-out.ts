@@ -6,6 +6,7 @@ import { applyStack } from "./apply.ts";
 import { actionLine, requireWithin } from "./approval.ts";
 import { type Comparison, compare, describeChanges } from "./changes.ts";
 import { namingHeldPods } from "./drain.ts";
+import { applyKubernetes } from "./execute/kubernetes.ts";
 import { explainFailure } from "./failure.ts";
 import { clusterHealthy, nodesReady } from "./gates.ts";
 import type { Holding } from "./lease.ts";
@@ -13,7 +14,6 @@ import { rollAtPinnedVersions } from "./managed-rolls.ts";
 import { addressOf, clampSizes, groupChanges, rollGroups, vacateGroups } from "./node-changes.ts";
 import { type Course, isFresh, type Planning } from "./plan.ts";
 import { restartUninjectedPods } from "./pod-identity.ts";
-import { clearPending, keepPrecious, markForUpgrade } from "./releases.ts";
 import { reachApi } from "./scope.ts";
 import type { Step } from "./steps.ts";
 
@@ -58,7 +58,7 @@ export async function carryOut(run: Run, started: Date): Promise<void> {
       "The Kubernetes API cannot be reached, so these were skipped: draining, waiting for Ready nodes, health checks, and rolling unmanaged groups.",
     );
   const last = steps.at(-1) as Step;
-  if (scope.kubernetes) await applyInCluster(run, last, kubernetes);
+  if (scope.kubernetes) await applyKubernetes(run, last.cluster, kubernetes);
   await restartUninjectedPods(session, kubernetes, last.cluster, course.plan.changes, started);
 }
 
@@ -134,26 +134,4 @@ async function afterPinnedRolls(run: Run, step: Step, initial: Planned): Promise
   if (groups.length > 0) await run.lease.confirm();
   const rolled = await rollAtPinnedVersions(run.session, groups, templates, run.options.force);
   return rolled || targets.length > 0 ? planAgain(run, "aws", step) : initial;
-}
-
-async function applyInCluster(run: Run, step: Step, kubernetes: Kubernetes): Promise<void> {
-  const { course, workspace, lease } = run;
-  const first = course.stacks.kubernetes;
-  if (!first) return;
-  if (lease.unfinished) await clearPending(kubernetes, first.comparison);
-  await keepPrecious(kubernetes, course.releases, first.changes, run.options.allowDelete);
-  const drifted = first.changes.filter(
-    ({ action, drift, address }) => action === "update" && drift.length > 0 && address.startsWith("helm_release."),
-  );
-  if (drifted.length > 0)
-    await markForUpgrade(
-      workspace.engines.kubernetes,
-      drifted.map(({ address }) => address),
-    );
-  const stillGood = drifted.length === 0 && course.steps.length === 1 && !lease.unfinished;
-  const [comparison, planned] =
-    first.planned && stillGood
-      ? [first.comparison, first.planned]
-      : await planAgain(run, "kubernetes", { ...step, targets: course.scope.targets });
-  await applyPlanned(run, comparison, planned);
 }

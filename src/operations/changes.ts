@@ -8,6 +8,7 @@ import type { StackName } from "../model/state.ts";
 import { compileStacks } from "../stacks/index.ts";
 import type { Stack, Subject } from "../terraform/stack.ts";
 import { isRecord, valueAt } from "../values.ts";
+import type { ObjectAction } from "./planning/objects.ts";
 
 /** One thing that will happen to one resource. */
 export interface Change {
@@ -23,6 +24,8 @@ export interface Change {
   /** What was changed outside, and will be put back. */
   drift: string[];
   restartsNodes: boolean;
+  /** What happens to each Kubernetes object of it. `from` is what a moved one belonged to. */
+  objects?: { action: ObjectAction; name: string; from?: string }[];
 }
 
 /** A stack as it should be and as it was last applied. */
@@ -60,7 +63,12 @@ export function subjectOf({ stack, appliedStack, name }: Comparison, address: st
     declared?.subject ??
     (name === "aws"
       ? { label: address, path: ["terraform"] }
-      : { label: address.startsWith("helm_release") ? "manifests" : address, path: ["manifests"] })
+      : {
+          label: address.startsWith("helm_release")
+            ? "manifests"
+            : address.replace(/^kubernetes_namespace_v1\./, "namespace "),
+          path: ["manifests"],
+        })
   );
 }
 

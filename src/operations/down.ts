@@ -1,30 +1,25 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import {
-  findInstances,
-  findInterfaces,
-  findLoadBalancers,
-  findSecurityGroups,
-  findVolumes,
-  type Leak,
-  removeLogGroup,
-  type Site,
-} from "../cloud/leaks.ts";
+import { removeLogGroup } from "../cloud/controller-created.ts";
+import type { Kubernetes } from "../cloud/kubernetes.ts";
+import { readLogGroup } from "../cloud/live-cluster.ts";
 import { SlipwayError } from "../errors.ts";
-import { task } from "../events.ts";
 import type { Cluster } from "../model/cluster.ts";
+import { titleOf as objectTitle } from "../model/objects.ts";
 import { logGroupName } from "../stacks/aws/control-plane.ts";
 import { unique } from "../values.ts";
-import { waitFor } from "../wait.ts";
 import { applyStack } from "./apply.ts";
 import { type Comparison, compare, subjectOf } from "./changes.ts";
 import { requireNoErrors } from "./check.ts";
 import { type Holding, holding } from "./lease.ts";
+import { readStorage } from "./observe/workloads.ts";
 import type { Options } from "./options.ts";
-import { recover, withLeftovers } from "./recovery.ts";
+import { recover, withOrphans } from "./recovery.ts";
 import type { Session } from "./session.ts";
-import { readSituation, type Situation } from "./situation.ts";
-import { teardownObstacles } from "./teardown-checks.ts";
-import { ownersOfAwsResources, titleOf, vacateCluster } from "./vacate.ts";
+import { controlPlaneCreatedAt, ownsControlPlane, readSituation, type Situation } from "./situation.ts";
+import { deleteOwners, ownersOfAwsResources } from "./teardown/in-cluster.ts";
+import { findNamesakes } from "./teardown/namesake.ts";
+import { teardownObstacles } from "./teardown/obstacles.ts";
+import type { Surroundings } from "./teardown/proof.ts";
+import { BY_KIND, Sweep, titleOf } from "./teardown/sweep.ts";
 import { Workspace } from "./workspace.ts";
 
 export interface Teardown {
@@ -33,6 +28,8 @@ export interface Teardown {
   account: string;
   goes: string[];
   stays: string[];
+  /** A cluster of this name exists that is not this config's, and it stays. */
+  namesake?: boolean;
 }
 
 export interface DownOptions extends Options {
@@ -48,75 +45,130 @@ export interface DownResult {
   applied: boolean;
 }
 
-const SWEEP_SECONDS = 10 * 60;
+const LOG_GROUP = "aws_cloudwatch_log_group.control_plane";
 
 export async function down(session: Session, options: DownOptions): Promise<DownResult> {
   const workspace = await Workspace.open(session, "writing");
   return holding<DownResult>(session, workspace, "down", async (lease) => {
-    if (lease.unfinished) await recover(session, workspace, lease.unfinished);
-    const found = await readSituation(session, workspace);
-    // What `adopt` listed and `up` has not taken over is not ours to remove.
-    const unadopted = { ...found, cluster: { ...found.cluster, lock: { ...found.cluster.lock, imports: undefined } } };
-    const situation = lease.unfinished ? await withLeftovers(session, workspace, unadopted, true) : unadopted;
+    const situation = await observe(session, workspace, lease);
     const { cluster, states, live } = situation;
-    const compiled = workspace.compile(cluster);
-    const [aws, inCluster] = [
-      compare("aws", cluster, compiled.aws, states.aws),
-      compare("kubernetes", cluster, compiled.kubernetes, states.kubernetes),
-    ];
     const addresses = [...states.aws.resources.keys(), ...Object.keys(cluster.lock.imports ?? {})];
-    const teardown: Teardown = {
-      cluster: cluster.name,
-      region: cluster.region,
-      account: session.caller.account,
-      goes: [],
-      stays: [],
-    };
-    if (live && addresses.length === 0)
+    const about = { cluster: cluster.name, region: cluster.region, account: session.caller.account };
+    const isOurs = ownsControlPlane(situation);
+    // The engine would delete the control plane that its state has by name.
+    if (live && !isOurs && (addresses.length === 0 || addresses.includes("aws_eks_cluster.main")))
       throw new SlipwayError(
         `The cluster ${cluster.name} exists, and this state does not have it, so it was left alone.`,
-        { key: "state", fix: "Remove it with the tool that made it." },
+        {
+          key: "state",
+          fix: `Remove it with the tool that made it${addresses.length > 0 ? ", or run `slipway forget aws_eks_cluster.main`" : ""}.`,
+        },
       );
-    if (addresses.length === 0 && !lease.unfinished) return [{ teardown, applied: true }, true];
+    if (addresses.length === 0 && !lease.unfinished)
+      return [{ teardown: { ...about, goes: [], stays: [] }, applied: true }, true];
 
-    const site: Site = { aws: session.aws, cluster: cluster.name, vpcId: vpcOf(situation) };
-    requireNoErrors(session.project, await teardownObstacles(site, situation));
-    const api = live?.connection && live.status !== "DELETING" ? await session.kubernetes() : undefined;
-    const owners =
-      api && !(await api.unreachable()) ? await ownersOfAwsResources(api).catch(() => undefined) : undefined;
-    if (live && !owners)
+    const api = isOurs ? await usableApi(session, situation) : undefined;
+    const owners = api && (await ownersOfAwsResources(api).catch(() => undefined));
+    if (live && isOurs && !owners)
       session.note("The Kubernetes API cannot be used, so load balancers will be removed through AWS.");
-    const volumes = await findVolumes(site);
-    teardown.goes = [
-      ...unique([
-        ...addresses.map((address) => subjectOf(aws, address).label),
+    const around = await surroundingsOf(session, situation, lease, addresses, owners && api);
+    const site = { aws: session.aws, cluster: cluster.name, vpcId: around.vpcId };
+    requireNoErrors(session.project, await teardownObstacles(site, situation, around));
+
+    // Another tool's cluster of this name writes to the log group of this name, whoever made it.
+    const sharesLogs = Boolean(live) && !isOurs;
+    const ownLogs = !sharesLogs && (addresses.includes(LOG_GROUP) || lease.unfinished?.intent?.logGroup !== undefined);
+    const logGroup = logGroupName(cluster.name);
+    const compiled = workspace.compile(cluster);
+    const aws = compare("aws", cluster, compiled.aws, states.aws);
+    const inCluster = compare("kubernetes", cluster, compiled.kubernetes, states.kubernetes);
+    const sweep = new Sweep(session, cluster, around, options.deleteVolumes ?? false);
+    const { goes, kept, unproven } = await sweep.list();
+    const teardown: Teardown = {
+      ...about,
+      goes: unique([
+        ...addresses.filter((address) => address !== LOG_GROUP).map((address) => subjectOf(aws, address).label),
+        ...(ownLogs ? [`control plane logs, in ${logGroup}`] : []),
         ...[...states.kubernetes.resources.keys()].map((address) => subjectOf(inCluster, address).label),
+        ...(owners?.flat().map(objectTitle) ?? []),
+        ...goes.map(titleOf),
+        ...(around.createdAt || around.ownsVpc ? Object.values(BY_KIND) : []),
       ]),
-      ...(owners?.flat().map(titleOf) ?? (await findLoadBalancers(site)).map(nameOf)),
-      ...(options.deleteVolumes ? volumes.map(nameOf) : []),
-    ];
-    teardown.stays = [...(options.deleteVolumes ? [] : volumes.map(nameOf)), ...staying(cluster, addresses, workspace)];
+      stays: [
+        ...kept.map(titleOf),
+        ...staying(cluster, addresses, workspace),
+        ...around.namesakes.slice(0, 1).map(({ what }) => `another cluster of this name (${what})`),
+        ...unproven.map((thing) => `${titleOf(thing)}, which may be another cluster's`),
+        ...(!ownLogs && (await readLogGroup(session.aws, logGroup)) ? [`the log group ${logGroup}`] : []),
+      ],
+      namesake: around.namesakes.length > 0 || undefined,
+    };
     if (options.confirm && !(await options.confirm(teardown))) return [{ teardown, applied: false }, false];
 
-    await lease.confirm();
-    if (api && owners) await vacateCluster(session, api);
-    await takeUpLeftovers(session, workspace, lease, aws);
-    await destroy(session, workspace, lease, aws, site);
+    await lease.announce({
+      clusterId: cluster.lock.id,
+      createdAt: around.createdAt?.toISOString(),
+      logGroup: ownLogs ? logGroup : undefined,
+    });
+    if (api && owners) await deleteOwners(session, api, owners);
+    await sweep.requireNothingNew();
+    await importOrphans(session, workspace, lease, aws);
+    const engine = await workspace.prepare("aws", withoutImports(cluster));
+    if (sharesLogs && addresses.includes(LOG_GROUP)) await engine.run(["state", "rm", LOG_GROUP]);
+    const destroy = applyStack(
+      session,
+      lease,
+      engine,
+      aws,
+      ["-destroy", "-auto-approve"],
+      [...states.aws.resources.keys()],
+    );
+    await sweep.during(destroy, async () => !isOurs || !(await session.platform.describe()));
     // Nothing is uninstalled first: that would delete claims, and with them the volumes that are to stay.
     if ((await workspace.stateIfUsed("kubernetes", cluster)).resources.size > 0)
       await workspace.engines.kubernetes.editState((state) => Object.assign(state, { resources: [], outputs: {} }));
-    await sweepToTheEnd(session, async () => [
-      ...(await findLeaks(session, site)),
-      ...(options.deleteVolumes ? await findVolumes(site) : []),
-    ]);
-    if (cluster.controlPlane.type === "eks" && cluster.controlPlane.logs.length > 0)
-      await removeLogGroup(session.aws, logGroupName(cluster.name));
+    await sweep.finish();
+    // EKS may have brought it back.
+    if (ownLogs) await removeLogGroup(session.aws, logGroup);
     return [{ teardown, applied: true }, true];
   });
 }
 
-function nameOf({ kind, name }: Leak): string {
-  return `${kind} ${name}`;
+function withoutImports(cluster: Cluster): Cluster {
+  return { ...cluster, lock: { ...cluster.lock, imports: undefined } };
+}
+
+async function observe(session: Session, workspace: Workspace, { unfinished }: Holding): Promise<Situation> {
+  const read = (): Promise<Situation> => readSituation(session, workspace);
+  if (unfinished) await recover(session, workspace, unfinished, read);
+  const found = await read();
+  // What `adopt` listed and `up` has not taken over is not ours to remove.
+  const situation = { ...found, cluster: withoutImports(found.cluster) };
+  return unfinished ? withOrphans(session, workspace, situation) : situation;
+}
+
+async function usableApi(session: Session, { live }: Situation): Promise<Kubernetes | undefined> {
+  const api = live?.connection && live.status !== "DELETING" ? await session.kubernetes() : undefined;
+  return api && !(await api.unreachable()) ? api : undefined;
+}
+
+async function surroundingsOf(
+  session: Session,
+  situation: Situation,
+  { unfinished }: Holding,
+  addresses: string[],
+  api: Kubernetes | undefined,
+): Promise<Surroundings> {
+  const earlier = unfinished?.intent?.createdAt;
+  const createdAt =
+    (earlier ? new Date(earlier) : controlPlaneCreatedAt(situation.states.aws)) ??
+    (ownsControlPlane(situation) ? situation.live?.createdAt : undefined);
+  const [namesakes, storage] = await Promise.all([
+    findNamesakes(session, situation, createdAt),
+    api && readStorage(api),
+  ]);
+  const mounted = storage?.volumes.flatMap(({ spec }) => spec?.csi?.volumeHandle ?? []) ?? [];
+  return { vpcId: vpcOf(situation), ownsVpc: addresses.includes("aws_vpc.main"), createdAt, namesakes, mounted };
 }
 
 function vpcOf({ cluster, states }: Situation): string {
@@ -145,7 +197,7 @@ function staying(
 }
 
 /** The engine destroys only what its state has. */
-async function takeUpLeftovers(
+async function importOrphans(
   session: Session,
   workspace: Workspace,
   lease: Holding,
@@ -156,74 +208,4 @@ async function takeUpLeftovers(
   const engine = await workspace.prepare("aws", comparison.cluster);
   const what = ["-auto-approve", ...targets.map((address) => `-target=${address}`)];
   await applyStack(session, lease, engine, comparison, what, []);
-}
-
-/** Security groups wait for the cluster to go, since EKS's own is among them. */
-async function findLeaks(session: Session, site: Site): Promise<Leak[]> {
-  const finders = [
-    findLoadBalancers,
-    findInstances,
-    findInterfaces,
-    ...((await session.platform.describe()) ? [] : [findSecurityGroups]),
-  ];
-  return (await Promise.all(finders.map((find) => find(site)))).flat();
-}
-
-/** Gives the leaks that would not go yet. Many wait for another, or for AWS to let go of them. */
-async function sweep(session: Session, leaks: Leak[]): Promise<string[]> {
-  const left: string[] = [];
-  for (const leak of leaks) {
-    await leak.remove().then(
-      () => leak.kind === "instance" || session.note(`Removed the leaked ${nameOf(leak)}.`),
-      (error) => left.push(`${nameOf(leak)}: ${error.message}`),
-    );
-  }
-  return left;
-}
-
-/** Nodes leak as they end, and the engine waits for a subnet or a group to come free, so the sweep runs beside it. */
-async function destroy(
-  session: Session,
-  workspace: Workspace,
-  lease: Holding,
-  comparison: Comparison,
-  site: Site,
-): Promise<void> {
-  const { cluster, state } = comparison;
-  const engine = await workspace.prepare("aws", { ...cluster, lock: { ...cluster.lock, imports: undefined } });
-  const over = new AbortController();
-  const sweeping = (async () => {
-    while (!over.signal.aborted) {
-      await findLeaks(session, site).then(
-        (leaks) => sweep(session, leaks),
-        () => {},
-      );
-      await sleep(5000, undefined, { signal: over.signal }).catch(() => {});
-    }
-  })();
-  await applyStack(
-    session,
-    lease,
-    engine,
-    comparison,
-    ["-destroy", "-auto-approve"],
-    [...state.resources.keys()],
-  ).finally(() => {
-    over.abort();
-    return sweeping;
-  });
-}
-
-async function sweepToTheEnd(session: Session, find: () => Promise<Leak[]>): Promise<void> {
-  let left: string[] = [];
-  await task(session.emit, "Sweeping", async () => {
-    const swept = async (): Promise<boolean> => {
-      left = await sweep(session, await find());
-      return left.length === 0;
-    };
-    if (await waitFor(swept, { seconds: SWEEP_SECONDS, signal: session.signal })) return;
-    throw new SlipwayError(`The cluster is gone, and these could not be removed:\n${left.join("\n")}`, {
-      fix: "Remove what uses them, and run `down` again.",
-    });
-  });
 }

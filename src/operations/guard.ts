@@ -1,31 +1,13 @@
 import { formatPath } from "../config/common.ts";
 import type { Problem } from "../config/finding.ts";
 import { minorOf } from "../facts/versions.ts";
-import { isAdmin, isCaller } from "../model/access.ts";
-import { EBS_DRIVER } from "../model/addons.ts";
 import type { Cluster } from "../model/cluster.ts";
-import { unique, valueAt } from "../values.ts";
-import type { Change, Comparison } from "./changes.ts";
+import { unique } from "../values.ts";
+import type { Comparison } from "./changes.ts";
+import type { Loss } from "./planning/losses.ts";
+import { type Foreign, isNamed, whoseIs } from "./planning/ownership.ts";
 import { frozenChange } from "./self-managed/frozen.ts";
 import type { Situation } from "./situation.ts";
-
-/** What cannot be had back, by resource type. */
-const PRECIOUS: [RegExp, string][] = [
-  [/^aws_eks_cluster\./, "the cluster, with everything in it"],
-  [/^aws_vpc\./, "the cluster's VPC"],
-  [/^aws_kms_key\./, "a key that is in use"],
-  [/^aws_ebs_volume\./, "an etcd volume"],
-  [/^aws_s3_bucket\./, "a bucket"],
-  [/^kubernetes_namespace_v1\./, "a namespace, with everything in it"],
-];
-
-/** A loss that only `--allow-delete` with one of `names` lets through. */
-export interface Loss {
-  what: string;
-  key: string;
-  names: string[];
-  because?: string[];
-}
 
 export function refusal(rule: string, key: string, message: string, fix: string): Problem {
   return {
@@ -40,86 +22,28 @@ export function refusal(rule: string, key: string, message: string, fix: string)
   };
 }
 
-export function refuseLosses(losses: Loss[], allowed: string[] = []): Problem[] {
+export function refuseLosses(losses: Loss[], allowed?: string[]): Problem[] {
   return losses
-    .filter(({ names }) => !names.some((name) => allowed.includes(name)))
-    .map(({ what, key, names, because = [] }) => {
+    .filter((loss) => !isNamed(loss, allowed))
+    .map(({ what, key, names, because = [], keep }) => {
       const cause = because.length > 0 ? ` (${because.join("; ")})` : "";
-      return refusal(
-        "guard",
-        key,
-        `This would ${what}${cause}.`,
-        `Undo the change. If you mean it, pass --allow-delete ${names[0]}.`,
-      );
+      const fix = `Undo the change${keep ? `, or ${keep}` : ""}. If you mean it, pass --allow-delete ${names[0]}.`;
+      return refusal("guard", key, `This would ${what}${cause}.`, fix);
     });
 }
 
-export function plannedLosses(changes: Change[], { appliedCluster, cluster }: Comparison): Loss[] {
-  return changes.flatMap(({ address, action, key, details }) => {
-    const what = PRECIOUS.find(([pattern]) => pattern.test(address))?.[1];
-    if (!what || (action !== "delete" && action !== "replace")) return [];
-    const cause = address.startsWith("aws_") && appliedCluster ? replacingKey(appliedCluster, cluster) : undefined;
-    return [
-      {
-        what: `${action} ${what}`,
-        key: cause ?? key,
-        names: key.startsWith("namespaces.") ? [key, address] : [address],
-        because: details,
-      },
-    ];
-  });
-}
-
-const REPLACING = [
-  "network.cidr",
-  "network.vpcId",
-  "network.serviceCidr",
-  "network.ipFamily",
-  "controlPlane.type",
-  "controlPlane.role",
-  "controlPlane.encryption",
-];
-
-function replacingKey(before: Cluster, after: Cluster): string | undefined {
-  return REPLACING.find(
-    (key) =>
-      JSON.stringify(valueAt(before.config, key.split("."))) !== JSON.stringify(valueAt(after.config, key.split("."))),
-  );
-}
-
-/** Turning Auto Mode off ends its nodes and its load balancers, though the plan shows only an update. */
-export function autoModeLoss({ cluster, appliedCluster }: Comparison): Loss[] {
-  const hasDriver = (each?: Cluster): boolean | undefined => each?.addons.some(({ name }) => name === EBS_DRIVER);
-  if (appliedCluster?.config.autoMode && !cluster.config.autoMode) {
-    return [
-      { what: "turn Auto Mode off, which ends its nodes and load balancers", key: "autoMode", names: ["autoMode"] },
-    ];
-  }
-  const strandsVolumes = cluster.config.autoMode && hasDriver(appliedCluster) && !hasDriver(cluster);
-  return strandsVolumes
-    ? [
-        {
-          what: "remove the EBS driver, whose volumes Auto Mode cannot mount",
-          key: "nodeGroups",
-          names: [`addons.${EBS_DRIVER}`],
-        },
-      ]
-    : [];
-}
-
-/** Access that the one who is running this would lose. */
-export function ownAccessLoss({ cluster, appliedCluster }: Comparison, callerArn: string): Loss[] {
-  const [before, after] = [appliedCluster, cluster].map((each) =>
-    each?.access.find(({ principal }) => isCaller(principal, callerArn)),
-  );
-  if (!before || (after && (isAdmin(after) || !isAdmin(before)))) return [];
-  return [
-    {
-      what: `take away your own ${after ? "admin rights" : "access"}`,
-      key: "access",
-      names: [before.principal, `aws_eks_access_entry.${before.key}`],
-    },
-  ];
+export function refuseForeign(foreign: Foreign[], takeOver?: string[]): Problem[] {
+  return foreign
+    .filter((each) => !isNamed(each, takeOver))
+    .map(({ what, key, marks, names: [name] }) => {
+      const whose = whoseIs(marks);
+      return refusal(
+        "name-taken",
+        key,
+        `${what} exists, and ${whose ? `belongs to ${whose}` : "Slipway did not make it for this cluster"}.`,
+        `Choose another name.${name ? ` If Slipway is to change it, and one day delete it, pass --take-over ${name}.` : ""}`,
+      );
+    });
 }
 
 /** Changes that AWS would refuse half way through, or would accept and ignore. No flag lets these through. */

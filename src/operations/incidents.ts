@@ -2,10 +2,12 @@ import { execa } from "execa";
 import { amendLease, givenUp, type Lease, readLease } from "../cloud/lease.ts";
 import { SlipwayError } from "../errors.ts";
 import type { StackName } from "../model/state.ts";
-import { compare } from "./changes.ts";
+import { type Comparison, compare } from "./changes.ts";
+import { disown } from "./execute/disown.ts";
 import { holding } from "./lease.ts";
+import { storedHolders } from "./observe/holders.ts";
 import { breakStateLock } from "./recovery.ts";
-import { resourcesOf } from "./scope.ts";
+import { reachApi, resourcesOf } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { readSituation } from "./situation.ts";
 import { Workspace } from "./workspace.ts";
@@ -15,10 +17,10 @@ type Confirm<T> = (what: T) => boolean | Promise<boolean>;
 /** Ends the lease and the engine's own locks. The lease stays as a mark, so that the next run picks up after its holder. */
 export async function unlock(session: Session, confirm: Confirm<Lease | undefined> = () => true): Promise<boolean> {
   const workspace = await Workspace.open(session);
+  await readSituation(session, workspace, "building");
   const lease = (await readLease(session.aws, workspace.lease))?.lease;
   if (!(await confirm(lease && Date.parse(lease.until) > Date.now() ? lease : undefined))) return false;
   if (lease) await amendLease(session.aws, workspace.lease, lease.id, givenUp);
-  await readSituation(session, workspace);
   for (const stack of workspace.prepared) await breakStateLock(workspace.engines[stack]);
   return true;
 }
@@ -31,7 +33,7 @@ export async function forget(
 ): Promise<string[]> {
   const workspace = await Workspace.open(session, "writing");
   return holding<string[]>(session, workspace, "forget", async (lease) => {
-    const { cluster, states } = await readSituation(session, workspace);
+    const { cluster, states, live } = await readSituation(session, workspace);
     const stacks = workspace.compile(cluster);
     const comparisons = (["aws", "kubernetes"] as const).map((name) =>
       compare(name, cluster, stacks[name], states[name]),
@@ -43,6 +45,12 @@ export async function forget(
         fix: "Remove it from the config.",
       });
     if (!(await confirm(stored.map(({ address }) => address)))) return [[], false];
+    const inCluster = stored.filter(({ stack }) => stack === "kubernetes").map(({ address }) => address);
+    if (inCluster.length > 0 && live) {
+      const kubernetes = await reachApi(session, { live }, { aws: false, kubernetes: true, withoutApi: false });
+      const holders = storedHolders(comparisons[1] as Comparison).filter(({ address }) => inCluster.includes(address));
+      if (kubernetes) await disown(kubernetes, comparisons[1] as Comparison, holders);
+    }
     for (const name of new Set(stored.map(({ stack }) => stack))) {
       await workspace.engines[name].run([
         "state",

@@ -5,6 +5,7 @@ import {
   amendLease,
   deleteLease,
   givenUp,
+  type Intent,
   type Lease,
   type ProcessId,
   readLease,
@@ -16,6 +17,7 @@ import { identify, isRunning, thisMachine } from "../engine/processes.ts";
 import { SlipwayError } from "../errors.ts";
 import { task } from "../events.ts";
 import { packageFile } from "../toolchain/paths.ts";
+import { merge, unique } from "../values.ts";
 import { waitFor } from "../wait.ts";
 import { reportProgress } from "./progress.ts";
 import type { Session } from "./session.ts";
@@ -54,9 +56,11 @@ export class Holding {
       since: new Date().toISOString(),
       ...renewed(),
       processes: [identify(process.pid)],
+      intent: before?.lease.intent,
     };
     if (!(await writeLease(aws, address, lease, before?.etag))) return this.take();
     this.unfinished = before?.lease;
+    this.workspace.otherRun = before?.lease;
     const settings = JSON.stringify({ region: aws.identity.region, role: aws.identity.role, address, id: this.id });
     this.heartbeat = spawn(process.execPath, [packageFile("dist", "heartbeat.js"), settings], {
       env: target.env,
@@ -67,13 +71,23 @@ export class Holding {
   }
 
   /** Fails if the lease has passed to someone else. With `engine`, it now lasts for as long as that process does. */
-  async confirm(engine?: ProcessId): Promise<void> {
-    this.changing = true;
-    const extend = ({ processes }: Lease): Partial<Lease> => ({
-      ...renewed(),
+  confirm(engine?: ProcessId): Promise<void> {
+    return this.amend(({ processes }) => ({
       processes: [...processes.filter(isRunning), ...(engine ? [engine] : [])],
-    });
-    if (await amendLease(this.session.aws, this.workspace.lease, this.id, extend)) return;
+    }));
+  }
+
+  /** Writes down what this run is about to do, beside what unfinished runs were. */
+  announce({ creating = [], ...more }: Intent): Promise<void> {
+    return this.amend(({ intent }) => ({
+      intent: { ...merge(intent, more), creating: unique([...(intent?.creating ?? []), ...creating]) },
+    }));
+  }
+
+  private async amend(change: (lease: Lease) => Partial<Lease>): Promise<void> {
+    this.changing = true;
+    const renew = (lease: Lease): Partial<Lease> => ({ ...renewed(), ...change(lease) });
+    if (await amendLease(this.session.aws, this.workspace.lease, this.id, renew)) return;
     throw new SlipwayError("This run lost its lease: someone unlocked the cluster or took it over.", {
       fix: "Find out who, then run the same command again.",
     });

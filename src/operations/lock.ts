@@ -3,6 +3,7 @@ import { emptyLock, type Lock, readLock, writeLock } from "../config/lock.ts";
 import { differences } from "../engine/differences.ts";
 import { SlipwayError } from "../errors.ts";
 import { mapValues, merge } from "../values.ts";
+import { noteAppliedHere } from "./observe/identity.ts";
 import type { Options } from "./options.ts";
 import type { Session } from "./session.ts";
 import { clusterFrom, readSituation, resolveSituation } from "./situation.ts";
@@ -28,6 +29,7 @@ export async function lock(session: Session, { update, from }: LockOptions): Pro
   if (from) pins = await withVersionsOf(pins, from, session.config.region);
   const { cluster } = await resolveSituation(session, { ...situation, cluster: clusterFrom(session, pins) });
   await writeLock(session.target.lockPath, cluster.lock);
+  await noteAppliedHere(session);
   const show = (value: unknown): string =>
     typeof value === "string" ? value : value === undefined ? "none" : JSON.stringify(value);
   const changes = differences(situation.lockFile ?? emptyLock(), cluster.lock).map(({ path, before, after }) =>

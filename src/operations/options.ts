@@ -9,6 +9,8 @@ export interface Options {
   role?: string;
   /** An HTTP or SOCKS proxy that can reach the Kubernetes API. */
   proxy?: string;
+  /** Existing things that are not this cluster's, and that Slipway may take: by name, address or config key. */
+  takeOver?: string[];
   onEvent?: Emit;
   /** Stops the work. Running the same operation again finishes it. */
   signal?: AbortSignal;

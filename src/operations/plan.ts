@@ -8,20 +8,26 @@ import { SlipwayError } from "../errors.ts";
 import { task } from "../events.ts";
 import type { StackName } from "../model/state.ts";
 import { RECORD_OUTPUT } from "../stacks/root.ts";
+import type { Stack } from "../terraform/stack.ts";
+import { unique } from "../values.ts";
 import { type Approval, actionLine, approvalFor } from "./approval.ts";
 import { blockers } from "./blockers.ts";
 import { type Change, type Comparison, compare, describeChanges, needsAttributes, predictChanges } from "./changes.ts";
 import { requireNoErrors } from "./check.ts";
 import { explainFailure } from "./failure.ts";
-import { autoModeLoss, impossibleChanges, ownAccessLoss, plannedLosses, refuseLosses } from "./guard.ts";
+import { impossibleChanges, refuseForeign, refuseLosses } from "./guard.ts";
+import { importing, type KubernetesPlan, withObjects } from "./kubernetes-plan.ts";
 import { liveSizes, staleGroups } from "./node-changes.ts";
+import { existingObjects, readStorage } from "./observe/workloads.ts";
 import type { PlanOptions } from "./options.ts";
+import { lossesOf, removedDrivers } from "./planning/losses.ts";
+import { objectLines } from "./planning/workload-changes.ts";
 import { preflight } from "./preflight.ts";
-import { type Releases, readReleases, releaseDrift, releaseLosses } from "./releases.ts";
 import { reachApi, type Scope, scopeOf } from "./scope.ts";
 import type { Session } from "./session.ts";
-import type { Situation } from "./situation.ts";
+import { ownsControlPlane, type Situation } from "./situation.ts";
 import { routeFor, type Step } from "./steps.ts";
+import { namesakeFindings } from "./teardown/namesake.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What `up` would do. It holds no secret, and so may be shown and stored. */
@@ -52,9 +58,8 @@ export interface StackPlan {
 export interface Course {
   plan: Plan;
   steps: Step[];
-  stacks: Partial<Record<StackName, StackPlan>>;
+  stacks: { aws?: StackPlan; kubernetes?: KubernetesPlan };
   scope: Scope;
-  releases: Releases;
 }
 
 export interface Planning {
@@ -68,6 +73,7 @@ export interface Planning {
 export async function planCourse(planning: Planning): Promise<Course> {
   const { session, workspace, situation, options } = planning;
   const { states, live } = situation;
+  requireOwnCluster(situation);
   const route = await routeFor(session, situation, options);
   const { cluster } = route;
   const compiled = workspace.compile(cluster);
@@ -76,12 +82,11 @@ export async function planCourse(planning: Planning): Promise<Course> {
     kubernetes: compare("kubernetes", cluster, compiled.kubernetes, live ? states.kubernetes : EMPTY_STATE),
   };
   requireNoErrors(session.project, impossibleChanges(situation, comparisons.aws));
-  requireOwnCluster(situation);
   const scope = scopeOf(options.only, comparisons);
   const kubernetes = await reachApi(session, situation, scope);
   if (scope.kubernetes) await workspace.readSecrets(cluster);
 
-  const { aws, inCluster, releases } = await task(session.emit, "Planning", () =>
+  const { aws, inCluster } = await task(session.emit, "Planning", () =>
     planStacks(planning, comparisons, scope, kubernetes),
   );
   const pending =
@@ -91,12 +96,21 @@ export async function planCourse(planning: Planning): Promise<Course> {
   const changes = [...(aws?.changes ?? []), ...pending, ...(inCluster?.changes ?? [])];
 
   const steps = route.steps(changes, await liveSizes(session, cluster, states.aws, changes), scope.targets);
-  const losses = [
-    ...plannedLosses(changes, comparisons.aws),
-    ...releaseLosses(releases, changes, cluster),
-    ...(scope.aws ? [...ownAccessLoss(comparisons.aws, session.caller.arn), ...autoModeLoss(comparisons.aws)] : []),
+  const objects = inCluster?.workloads.objects ?? [];
+  const before = scope.aws ? comparisons.aws.appliedCluster : undefined;
+  const mayLoseClaims = objects.some(({ action }) => action === "delete") || removedDrivers(before, cluster).length > 0;
+  const storage = !live
+    ? { claims: [], volumes: [] }
+    : mayLoseClaims && kubernetes
+      ? await readStorage(kubernetes)
+      : undefined;
+  const losses = lossesOf({ cluster, before, callerArn: session.caller.arn, changes, objects, storage });
+  const foreign = [
+    ...(situation.foreign ?? []).filter(({ address }) => changes.some((change) => change.address === address)),
+    ...(inCluster?.foreign ?? []),
   ];
-  const [online, blocking] = await Promise.all([
+  const [namesakes, online, blocking] = await Promise.all([
+    scope.aws ? namesakeFindings(session, situation) : [],
     preflight(session, {
       cluster,
       state: states.aws,
@@ -108,13 +122,20 @@ export async function planCourse(planning: Planning): Promise<Course> {
   ]);
   const findings = [
     ...situation.findings,
-    ...requireNoErrors(session.project, [...refuseLosses(losses, options.allowDelete), ...online, ...blocking]),
+    ...requireNoErrors(session.project, [
+      ...refuseForeign(foreign, session.takeOver),
+      ...namesakes,
+      ...refuseLosses(losses, options.allowDelete),
+      ...(inCluster?.findings ?? []),
+      ...online,
+      ...blocking,
+    ]),
   ];
 
   // Where a stack was only predicted, any of its resources may turn out to need an update.
   const unforeseen =
     inCluster && !inCluster.planned
-      ? [...states.kubernetes.resources.keys()].map((address) =>
+      ? unique([...states.kubernetes.resources.keys(), ...compiled.kubernetes.resources.keys()]).map((address) =>
           actionLine("kubernetes", { action: "update", address }),
         )
       : [];
@@ -126,14 +147,19 @@ export async function planCourse(planning: Planning): Promise<Course> {
     steps: changes.length > 0 ? steps.map(({ title }) => title) : [],
     findings,
     cost: costChange(comparisons.aws.appliedCluster, cluster),
-    approval: approvalFor(cluster, [...changes.map((change) => actionLine(change.stack, change)), ...unforeseen]),
+    approval: approvalFor(cluster, [
+      ...changes.map((change) => actionLine(change.stack, change)),
+      ...unforeseen,
+      ...objectLines(objects),
+    ]),
     detail: options.detail ? [aws?.detail, inCluster?.detail].filter(Boolean).join("\n") : undefined,
   };
-  return { plan, steps, stacks: { aws, kubernetes: inCluster }, scope, releases };
+  return { plan, steps, stacks: { aws, kubernetes: inCluster }, scope };
 }
 
-function requireOwnCluster({ live, states, cluster }: Situation): void {
-  if (!live || states.aws.resources.size > 0 || cluster.lock.imports) return;
+function requireOwnCluster(situation: Situation): void {
+  const { live, cluster } = situation;
+  if (!live || ownsControlPlane(situation)) return;
   throw new SlipwayError(
     `A cluster named ${cluster.name} exists in ${cluster.region}, and this state does not have it.`,
     {
@@ -148,8 +174,8 @@ async function planStacks(
   comparisons: Record<StackName, Comparison>,
   scope: Scope,
   kubernetes: Kubernetes | undefined,
-): Promise<{ aws?: StackPlan; inCluster?: StackPlan; releases: Releases }> {
-  const { applying, options, situation } = planning;
+): Promise<{ aws?: StackPlan; inCluster?: KubernetesPlan }> {
+  const { applying, options, situation, workspace } = planning;
   const predicted = (comparison: Comparison): StackPlan => ({
     comparison,
     changes: describeChanges(comparison, predictChanges(comparison)),
@@ -157,27 +183,25 @@ async function planStacks(
   // With nothing in the state and nothing of the user's own, the engine could only agree that all is to be created.
   const fresh = applying && !options.detail && !scope.targets && isFresh(situation);
   const canPlanInCluster = scope.kubernetes && kubernetes && situation.states.aws.outputs.endpoint;
-  const [aws, attempt, releases] = await Promise.all([
+  const [aws, attempt] = await Promise.all([
     scope.aws ? (fresh ? predicted(comparisons.aws) : planStack(planning, comparisons.aws, scope.targets)) : undefined,
     canPlanInCluster
-      ? planStack(planning, comparisons.kubernetes, scope.targets).catch((error: Error) => error)
+      ? existingObjects(kubernetes, comparisons.kubernetes)
+          .then((imports) => planStack(planning, comparisons.kubernetes, scope.targets, importing(imports)))
+          .catch((error: Error) => error)
       : undefined,
-    canPlanInCluster ? readReleases(kubernetes, situation.states.kubernetes) : (new Map() as Releases),
   ]);
-  if (!scope.kubernetes) return { aws, releases };
+  if (!scope.kubernetes) return { aws };
 
   // The kubernetes stack reads the aws stack's outputs, and may need access that the aws stack has yet to grant.
   const premature =
     aws?.planned?.changedOutputs.some((name) => name !== RECORD_OUTPUT) ||
     aws?.changes.some(({ key }) => key.startsWith("access"));
   if (attempt instanceof Error && !premature) throw attempt;
-  const inCluster = !attempt || attempt instanceof Error ? predicted(comparisons.kubernetes) : attempt;
-  for (const drift of kubernetes ? await releaseDrift(kubernetes, releases, comparisons.kubernetes) : []) {
-    const known = inCluster.changes.find(({ address }) => address === drift.address);
-    if (known) known.drift.push(...drift.drift);
-    else if (!scope.targets || scope.targets.includes(drift.address)) inCluster.changes.push(drift);
-  }
-  return { aws, inCluster: premature ? { ...inCluster, planned: undefined } : inCluster, releases };
+  const resources = !attempt || attempt instanceof Error ? predicted(comparisons.kubernetes) : attempt;
+  const context = { outputs: situation.states.aws.outputs, targets: scope.targets };
+  const inCluster = await withObjects(workspace, kubernetes, resources, context);
+  return { aws, inCluster: premature ? { ...inCluster, planned: undefined } : inCluster };
 }
 
 export function isFresh({ states, cluster }: Situation): boolean {
@@ -188,9 +212,10 @@ async function planStack(
   { workspace, options }: Planning,
   comparison: Comparison,
   targets?: string[],
+  adjust?: (stack: Stack) => void,
 ): Promise<StackPlan> {
   try {
-    const engine = await workspace.prepare(comparison.name, comparison.cluster);
+    const engine = await workspace.prepare(comparison.name, comparison.cluster, adjust);
     const planned = await engine.plan({ targets });
     const { file } = planned;
     const attributes = needsAttributes(comparison, planned.changes) ? await attributeChanges(engine, file) : undefined;

@@ -10,6 +10,7 @@ export interface LiveControlPlane {
   version: string;
   /** `ACTIVE` when it is well. */
   status: string;
+  createdAt?: Date;
   /** Absent until it has an API. */
   connection?: Connection;
 }
@@ -35,12 +36,12 @@ function eksPlatform({ aws, config: { name, region }, target }: Session): Platfo
     async describe() {
       const live = await new Eks(aws, name).cluster();
       if (!live) return undefined;
-      const { version = "", status = "", endpoint, certificateAuthority } = live;
+      const { version = "", status = "", endpoint, certificateAuthority, createdAt } = live;
       const credential = async (): ReturnType<typeof eksToken> => eksToken(await aws.credentials(), region, name);
       const connection = endpoint
         ? { endpoint, certificateAuthority: certificateAuthority?.data ?? "", proxy: target.proxy, credential }
         : undefined;
-      return { version, status, connection };
+      return { version, status, createdAt, connection };
     },
     tokenArguments: [],
     // EKS replaces its own machines, and the provider has waited for that.

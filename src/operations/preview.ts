@@ -1,7 +1,6 @@
-import { withExistingObjects } from "./existing-objects.ts";
 import type { PlanOptions } from "./options.ts";
 import { type Plan, planCourse } from "./plan.ts";
-import { withLeftovers, withoutNeedlessTaints } from "./recovery.ts";
+import { withOrphans, withoutNeedlessTaints } from "./recovery.ts";
 import type { Session } from "./session.ts";
 import { readSituation, resolveSituation } from "./situation.ts";
 import { Workspace } from "./workspace.ts";
@@ -17,12 +16,8 @@ async function planIn(session: Session, workspace: Workspace, options: PlanOptio
   const other = workspace.otherRun;
   if (other)
     session.note(`The \`${other.command}\` that ${other.user}@${other.host} began at ${other.since} has not finished.`);
-  const resolved = await resolveSituation(session, await readSituation(session, workspace), options.locked);
-  const situation = await withExistingObjects(
-    session,
-    workspace,
-    await withLeftovers(session, workspace, resolved, other !== undefined),
-  );
+  const found = await readSituation(session, workspace, "building");
+  const situation = await withOrphans(session, workspace, await resolveSituation(session, found, options.locked));
   // `up` will clear the taints of what is healthy, so the plan must not count those as replacements.
   for (const stack of other ? workspace.prepared : []) {
     const untainted = await withoutNeedlessTaints(session, workspace.engines[stack]);

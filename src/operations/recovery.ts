@@ -1,27 +1,29 @@
 import { Eks } from "../cloud/eks.ts";
 import type { Lease } from "../cloud/lease.ts";
-import { type Arguments, findLeftover } from "../cloud/leftovers.ts";
-import { readTagged } from "../cloud/tagged.ts";
 import type { Engine } from "../engine/engine.ts";
 import { EngineFailure } from "../engine/messages.ts";
 import type { Attributes, RawState } from "../engine/state.ts";
 import { task } from "../events.ts";
-import { Reference } from "../terraform/expression.ts";
-import type { Declared } from "../terraform/stack.ts";
-import { nonEmpty, valueAt } from "../values.ts";
+import type { Cluster } from "../model/cluster.ts";
+import { nonEmpty } from "../values.ts";
 import { waitFor } from "../wait.ts";
+import { findExisting } from "./observe/orphans.ts";
 import type { Session } from "./session.ts";
-import { readSituation, type Situation } from "./situation.ts";
+import type { Situation } from "./situation.ts";
 import type { Workspace } from "./workspace.ts";
 
 const SETTLE_SECONDS = 90 * 60;
-const MADE_BY_EKS = /^aws_cloudwatch_log_group\.control_plane$|^aws_eks_access_entry\.auto-nodes$/;
 const BUSY = /^(CREATING|UPDATING|DELETING|PENDING)$/;
 
-/** Makes the states usable again after a run that did not finish. It changes nothing in AWS. */
-export async function recover(session: Session, workspace: Workspace, unfinished: Lease): Promise<void> {
+/** Makes the states usable again after a run that did not finish, once `read` has found them ours. It changes nothing in AWS. */
+export async function recover(
+  session: Session,
+  workspace: Workspace,
+  unfinished: Lease,
+  read: () => Promise<unknown>,
+): Promise<void> {
   await task(session.emit, `Picking up after the \`${unfinished.command}\` that did not finish`, async () => {
-    await readSituation(session, workspace);
+    await read();
     await settle(session);
     for (const name of workspace.prepared) {
       const engine = workspace.engines[name];
@@ -84,47 +86,30 @@ export async function withoutNeedlessTaints(session: Session, engine: Engine): P
   return changed ? state : undefined;
 }
 
-/**
- * Adds imports for what exists and is not in the state, so that it is not made a second time. Tags and names are enough
- * to find it, since the run that made it may have been on a machine that is gone. After a clean run only what
- * EKS makes can be such a leftover: the log group, again while it deletes a cluster, and Auto Mode's access entry.
- */
-export async function withLeftovers<T extends Situation>(
+/** Adds imports for what exists and is not in the state, so that it is not made a second time, and notes what is not ours. */
+export async function withOrphans<T extends Situation>(
   session: Session,
   workspace: Workspace,
   situation: T,
-  unfinished: boolean,
 ): Promise<T> {
-  const { cluster, states } = situation;
-  const { aws } = session;
-  const missing = [...workspace.compile(cluster).aws.resources].filter(
-    ([address]) => !states.aws.resources.has(address) && (unfinished || MADE_BY_EKS.test(address)),
+  const { states, live } = situation;
+  const adopting = Object.entries(situation.cluster.lock.imports ?? {}).filter(
+    ([address]) => !states.aws.resources.has(address),
   );
-  const adopting = Object.entries(cluster.lock.imports ?? {}).filter(([address]) => !states.aws.resources.has(address));
-  const imports = Object.fromEntries(adopting);
-  const known = new Map([...states.aws.resources].map(([address, { attributes }]) => [address, attributes]));
-  const tagged = unfinished && missing.length > 0 ? await readTagged(aws, cluster.name) : new Map();
-  // Resources are declared after those that they refer to.
-  for (const [address, declared] of situation.live && !unfinished && states.aws.resources.size === 0 ? [] : missing) {
-    const args = evaluate(declared, known);
-    const found = args && (await findLeftover(declared.type, args, { aws, cluster: cluster.name, address, tagged }));
-    if (!found) continue;
-    known.set(address, { ...args, ...found });
-    imports[address] = found.importId;
-  }
-  return { ...situation, cluster: { ...cluster, lock: { ...cluster.lock, imports: nonEmpty(imports) } } };
-}
-
-/** Gives nothing when the resource refers to one that does not exist, since then it cannot exist either. */
-function evaluate({ args }: Declared, known: Map<string, Attributes>): Arguments | undefined {
-  const values: Arguments = {};
-  for (const [name, value] of Object.entries(args)) {
-    if (typeof value === "string" || typeof value === "number") values[name] = String(value);
-    if (!(value instanceof Reference) || !value.path.startsWith("aws_")) continue;
-    const [type, resource, ...steps] = value.path.split(/[.[\]]+/).filter(Boolean);
-    const attributes = known.get(`${type}.${resource}`);
-    if (!attributes) return undefined;
-    values[name] = String(valueAt(attributes, steps));
-  }
-  return values;
+  const withImports = (imports: Record<string, string>): Cluster => ({
+    ...situation.cluster,
+    lock: { ...situation.cluster.lock, imports: nonEmpty({ ...Object.fromEntries(adopting), ...imports }) },
+  });
+  const cluster = withImports({});
+  // Even with our tags, a cluster that no run of this state has begun is in some other state.
+  if (live && !workspace.otherRun && states.aws.resources.size + adopting.length === 0)
+    return { ...situation, cluster };
+  const { imports, foreign } = await findExisting(
+    session,
+    cluster,
+    workspace.compile(cluster).aws,
+    states.aws,
+    workspace.otherRun,
+  );
+  return { ...situation, cluster: withImports(imports), foreign };
 }

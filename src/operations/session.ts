@@ -15,6 +15,8 @@ export class Session {
   readonly platform: Platform;
   readonly emit: Emit;
   readonly signal?: AbortSignal;
+  /** What `--take-over` names. */
+  readonly takeOver: string[];
   private api?: Kubernetes;
 
   private constructor(
@@ -22,11 +24,12 @@ export class Session {
     readonly target: Target,
     readonly aws: Aws,
     readonly caller: Caller,
-    { onEvent, signal }: Options,
+    { onEvent, signal, takeOver = [] }: Options,
   ) {
     this.config = { ...project.config, state: target.state };
     this.emit = onEvent ?? (() => {});
     this.signal = signal;
+    this.takeOver = takeOver;
     this.platform = platformFor(this);
   }
 

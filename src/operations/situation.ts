@@ -8,6 +8,8 @@ import { type Cluster, resolveCluster } from "../model/cluster.ts";
 import type { StackName } from "../model/state.ts";
 import { merge } from "../values.ts";
 import { requireNoErrors } from "./check.ts";
+import { anotherConfigs, clusterId, wasAppliedHere } from "./observe/identity.ts";
+import type { Existing } from "./observe/orphans.ts";
 import type { LiveControlPlane } from "./platform.ts";
 import { resolveLock } from "./resolve.ts";
 import { type Session, wrongAccount } from "./session.ts";
@@ -21,18 +23,47 @@ export interface Situation {
   live?: LiveControlPlane;
   /** The lock file as it is on disk. */
   lockFile?: Lock;
+  /** What is in the place of resources that the config wants, and is not ours. */
+  foreign?: Existing["foreign"];
+}
+
+/** Whether the state has a control plane, or is about to import one. */
+export function hasControlPlane({ cluster, states }: Situation): boolean {
+  const addresses = [...states.aws.resources.keys(), ...Object.keys(cluster.lock.imports ?? {})];
+  return addresses.some((address) => /^aws_eks_cluster\.main$|^aws_autoscaling_group\.control_plane_/.test(address));
+}
+
+/** When the state's control plane was made: EKS's, or the oldest etcd volume. */
+export function controlPlaneCreatedAt({ resources }: State): Date | undefined {
+  const parts = [...resources.values()].filter(({ address }) =>
+    /^aws_eks_cluster\.main$|^aws_ebs_volume\.etcd_/.test(address),
+  );
+  const times = parts.map(({ attributes }) => Date.parse(String(attributes.created_at ?? attributes.create_time)));
+  return times.some(Boolean) ? new Date(Math.min(...times.filter(Boolean))) : undefined;
+}
+
+/** Whether what is live under this name is that one. Someone may have made another since ours was deleted by hand. */
+export function ownsControlPlane(situation: Situation): boolean {
+  const [ours, live] = [controlPlaneCreatedAt(situation.states.aws), situation.live?.createdAt];
+  return hasControlPlane(situation) && !(ours && live && live.getTime() - ours.getTime() > 2000);
 }
 
 export function clusterFrom({ config, project }: Session, lock: Lock): Cluster {
   return resolveCluster({ config, lock, attachments: project.attachments });
 }
 
-export async function readSituation(session: Session, workspace: Workspace): Promise<Situation> {
+/** `purpose` says how much proof is needed that the state is this config's: looking needs none. */
+export async function readSituation(
+  session: Session,
+  workspace: Workspace,
+  purpose: "looking" | "building" | "other" = "other",
+): Promise<Situation> {
   const { caller, target } = session;
   const lockFile = await readLock(target.lockPath);
   if (lockFile?.account && lockFile.account !== caller.account)
     throw wrongAccount(caller, lockFile.account, "lock file");
-  const own = { ...(await forThisCluster(session, lockFile)), account: caller.account };
+  const ownLock = await forThisCluster(session, lockFile);
+  const own = { ...(ownLock ?? emptyLock()), account: caller.account };
   const provisional = clusterFrom(session, own);
   const [live, aws] = await Promise.all([session.platform.describe(), workspace.state("aws", provisional)]);
 
@@ -44,11 +75,21 @@ export async function readSituation(session: Session, workspace: Workspace): Pro
     });
   }
 
+  const claim = {
+    lockFile: ownLock,
+    appliedHere: await wasAppliedHere(session),
+    takenOver: purpose === "looking" || session.takeOver.includes(provisional.name),
+    resuming: purpose === "building",
+  };
+  const id = clusterId(claim, aws, workspace.otherRun?.intent);
+  if (id === false) throw anotherConfigs(session, ownLock);
+
   // Without its lock file, a cluster still keeps what was pinned. Which zones it is in is a fact, and only the state's counts.
   const applied = aws.applied?.lock;
   const lock = applied
     ? { ...merge(applied, own), zones: own.zones.length > applied.zones.length ? own.zones : applied.zones }
     : own;
+  lock.id = id;
   if (!live) lock.controlPlaneZones = undefined;
   const cluster = clusterFrom(session, lock);
   const kubernetes = aws.resources.size > 0 || live ? await workspace.stateIfUsed("kubernetes", cluster) : EMPTY_STATE;
@@ -56,12 +97,12 @@ export async function readSituation(session: Session, workspace: Workspace): Pro
 }
 
 /** A new name or region means a new state, so without this check `up` would make a second cluster beside the first. */
-async function forThisCluster(session: Session, lock: Lock | undefined): Promise<Lock> {
+async function forThisCluster(session: Session, lock: Lock | undefined): Promise<Lock | undefined> {
   const { name, region } = session.config;
   const { cluster: oldName = name, region: oldRegion = region } = lock ?? {};
-  if (!lock || (oldName === name && oldRegion === region)) return lock ?? emptyLock();
+  if (!lock || (oldName === name && oldRegion === region)) return lock;
   const before = await session.withConfig({ name: oldName, region: oldRegion });
-  if (!(await before.platform.describe())) return emptyLock();
+  if (!(await before.platform.describe())) return undefined;
   throw new SlipwayError(
     `This file made the cluster ${oldName} in ${oldRegion}, which still exists. A cluster cannot be renamed or moved.`,
     {

@@ -43,7 +43,7 @@ export async function status(session: Session): Promise<Status> {
     );
   };
   const [{ cluster, live, states }, answer, addons] = await Promise.all([
-    Workspace.open(session).then((workspace) => readSituation(session, workspace)),
+    Workspace.open(session).then((workspace) => readSituation(session, workspace, "looking")),
     readNodes(),
     config.controlPlane.type === "eks" ? eks.addons() : [],
   ]);

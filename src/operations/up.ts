@@ -1,15 +1,16 @@
+import type { Intent } from "../cloud/lease.ts";
 import { formatLock, type Lock, writeLock } from "../config/lock.ts";
 import { SlipwayError } from "../errors.ts";
 import { prepareAccount } from "./account.ts";
 import { type Approval, requireApproved } from "./approval.ts";
 import { carryOut } from "./carry-out.ts";
-import { withExistingObjects } from "./existing-objects.ts";
 import { type Holding, holding } from "./lease.ts";
+import { noteAppliedHere } from "./observe/identity.ts";
 import type { PlanOptions } from "./options.ts";
 import { type Plan, type Planning, planCourse } from "./plan.ts";
-import { recover, withLeftovers } from "./recovery.ts";
+import { recover, withOrphans } from "./recovery.ts";
 import type { Session } from "./session.ts";
-import { readSituation, resolveSituation } from "./situation.ts";
+import { readSituation, resolveSituation, type Situation } from "./situation.ts";
 import { Workspace } from "./workspace.ts";
 
 export interface UpOptions extends PlanOptions {
@@ -40,13 +41,10 @@ async function planAndApply(
   options: UpOptions,
 ): Promise<[UpResult, finished: boolean]> {
   const started = new Date();
-  if (lease.unfinished) await recover(session, workspace, lease.unfinished);
-  const resolved = await resolveSituation(session, await readSituation(session, workspace), options.locked);
-  const situation = await withExistingObjects(
-    session,
-    workspace,
-    await withLeftovers(session, workspace, resolved, lease.unfinished !== undefined),
-  );
+  const read = (): Promise<Situation> => readSituation(session, workspace, "building");
+  if (lease.unfinished) await recover(session, workspace, lease.unfinished, read);
+  const resolved = await resolveSituation(session, await read(), options.locked);
+  const situation = await withOrphans(session, workspace, resolved);
   const planning = { session, workspace, situation, options, applying: true };
   const course = await planCourse(planning);
   const { plan } = course;
@@ -63,6 +61,8 @@ async function planAndApply(
     });
   }
   await saveLock(planning, resolved.cluster.lock);
+  await noteAppliedHere(session);
+  if (plan.changes.length > 0) await lease.announce(intentOf(situation, plan));
   await prepareAccount(session, situation.cluster, plan.changes);
   await carryOut({ ...planning, lease, course, backendIsNew }, started);
   const { outputs, resources } = lease.changing ? await workspace.engines.aws.state() : situation.states.aws;
@@ -70,6 +70,15 @@ async function planAndApply(
     await saveLock(planning, { ...resolved.cluster.lock, imports: undefined });
   }
   return [{ plan, applied: true, outputs }, !options.only || !lease.unfinished];
+}
+
+function intentOf({ cluster, states }: Situation, { changes }: Plan): Intent {
+  const created = changes.filter(({ stack, action }) => stack === "aws" && action === "create");
+  return {
+    clusterId: cluster.lock.id,
+    firstRun: states.aws.resources.size === 0 && !cluster.lock.imports ? true : undefined,
+    creating: created.map(({ address }) => address),
+  };
 }
 
 async function saveLock({ session, situation: { lockFile } }: Planning, lock: Lock): Promise<void> {

@@ -11,6 +11,7 @@ import type { Cluster } from "../model/cluster.ts";
 import { backendOf, defaultBucket, type StackName, stateFolder } from "../model/state.ts";
 import { compileStacks, type Stacks } from "../stacks/index.ts";
 import { secretVariable } from "../stacks/kubernetes/charts.ts";
+import type { Stack } from "../terraform/stack.ts";
 import { packageFile } from "../toolchain/paths.ts";
 import { merge } from "../values.ts";
 import type { Session } from "./session.ts";
@@ -23,7 +24,7 @@ const LOCAL_STATE = "terraform.tfstate";
 export class Workspace {
   readonly engines: Record<StackName, Engine>;
   readonly lease: LeaseAddress;
-  /** For a reader: a run that is under way, or that did not finish. */
+  /** A run that did not finish or, for a reader, one that is under way. */
   otherRun?: Lease;
   /** False until the first `up` in an account and region. */
   hasBackend = true;
@@ -84,15 +85,25 @@ export class Workspace {
     return compileStacks({ ...cluster, role: this.session.aws.identity.role });
   }
 
-  async prepare(stack: StackName, cluster: Cluster): Promise<Engine> {
+  async prepare(stack: StackName, cluster: Cluster, adjust?: (stack: Stack) => void): Promise<Engine> {
     const copy = this.copies[stack];
+    const compiled = this.compile(cluster)[stack];
+    adjust?.(compiled);
     await this.engines[stack].prepare({
-      ...this.compile(cluster)[stack].files(),
+      ...compiled.files(),
       ...((copy || !this.hasBackend) && LOCAL_BACKEND),
       ...(copy && { [LOCAL_STATE]: copy }),
     });
     this.prepared.add(stack);
     return this.engines[stack];
+  }
+
+  /** An engine that only renders charts, with the kubernetes stack's variables and secrets. */
+  renderer(): Engine {
+    const { program, folder, variables, secrets } = this.engines.kubernetes;
+    const { target, signal } = this.session;
+    const engine = new Engine(program, join(folder, "..", "render"), engineEnvironment(target.env), signal);
+    return Object.assign(engine, { variables, secrets });
   }
 
   planFrom(stack: StackName, state: RawState): void {

@@ -16,6 +16,7 @@ export function planAsMarkdown(plan: Plan): string {
   const summaries = summarize(plan.changes);
   const resources = counted(unique(plan.changes.map(({ address }) => address)).length, "resource");
   const restarting = summaries.filter(({ restartsNodes }) => restartsNodes).map(({ label }) => code(label));
+  const objects = summaries.flatMap((summary) => summary.objects);
   const changes = table(["Action", "What", "Details"], summaries.map(changeRow));
   return [
     `### Plan for ${code(plan.cluster)} in ${code(plan.region)}, account ${code(plan.account)}`,
@@ -24,6 +25,9 @@ export function planAsMarkdown(plan: Plan): string {
     summaries.length > ROWS_SHOWN
       ? folded(counted(summaries.length, "change"), changes)
       : summaries.length > 0 && changes,
+    objects.length > ROWS_SHOWN
+      ? folded(objectsTitle(objects), fenced(objects.join("\n"), "diff"))
+      : objects.length > 0 && `#### ${objectsTitle(objects)}\n\n${fenced(objects.join("\n"), "diff")}`,
     plan.steps.length > 1 &&
       `#### Steps\n\n${plan.steps.map((title, index) => `${index + 1}. ${code(title)}`).join("\n")}`,
     plan.findings.length > 0 && `#### Findings\n\n${plan.findings.map(findingItem).join("\n")}`,
@@ -32,6 +36,11 @@ export function planAsMarkdown(plan: Plan): string {
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function objectsTitle(lines: string[]): string {
+  const deleted = lines.filter((line) => line.startsWith("-")).length;
+  return `${counted(lines.length, "Kubernetes object")}${deleted > 0 ? `, ${deleted} to delete` : ""}`;
 }
 
 function changeRow({ verb, label, details, drift }: Summary): string[] {
@@ -83,7 +92,7 @@ function code(text: string): string {
   return `${fence}${space}${text.replace(/\s+/g, " ")}${space}${fence}`;
 }
 
-function fenced(text: string): string {
+function fenced(text: string, language = "text"): string {
   const fence = fenceFor(text, 3);
-  return `${fence}text\n${text.trimEnd().replace(/\r\n?/g, "\n")}\n${fence}`;
+  return `${fence}${language}\n${text.trimEnd().replace(/\r\n?/g, "\n")}\n${fence}`;
 }

@@ -9,13 +9,27 @@ import { counted, type Style } from "./style.ts";
 /** All that happens to one of the user's things. */
 export interface Summary {
   label: string;
-  verb: "add" | "change" | "replace" | "remove" | "take over";
+  verb: "add" | "change" | "replace" | "remove" | "take over" | "leave in place";
   details: string[];
   drift: string[];
   restartsNodes: boolean;
+  /** A line for each Kubernetes object. */
+  objects: string[];
 }
 
-const MARKS = { add: "+", change: "~", replace: "±", remove: "-", "take over": "←" };
+const MARKS = { add: "+", change: "~", replace: "±", remove: "-", "take over": "←", "leave in place": "=" };
+
+function objectLine({ action, name, from }: NonNullable<Change["objects"]>[number]): string {
+  const lines = {
+    add: `+ ${name}`,
+    change: `~ ${name}`,
+    delete: `- ${name}`,
+    move: `→ ${name} (comes as it is from ${from})`,
+    "take over": `← ${name} (taken over)`,
+    leave: `= ${name} (stays, and is no longer managed)`,
+  };
+  return lines[action];
+}
 
 export function summarize(changes: Change[]): Summary[] {
   return [...groupBy(changes, ({ label }) => label)].map(([label, own]) => {
@@ -27,12 +41,14 @@ export function summarize(changes: Change[]): Summary[] {
       details,
       drift,
       restartsNodes: own.some((change) => change.restartsNodes),
+      objects: own.flatMap(({ objects = [] }) => objects.map(objectLine)),
     };
   });
 }
 
 function verbFor(changes: Change[], edited: boolean): Summary["verb"] {
-  const actions = unique(changes.map(({ action }) => action));
+  const actions = unique(changes.map(({ action }) => action)).filter((action) => action !== "forget");
+  if (actions.length === 0) return "leave in place";
   const typesOf = (action: string): string[] =>
     changes.filter((change) => change.action === action).map(({ address }) => address.replace(/\..*/, ""));
   const swapped =
@@ -55,10 +71,12 @@ export function formatPlan(plan: Plan, style: Style): string {
     replace: style.red,
     remove: style.red,
     "take over": style.cyan,
+    "leave in place": style.cyan,
   };
-  const lines = summaries.flatMap(({ label, verb, details, drift, restartsNodes }) => [
+  const lines = summaries.flatMap(({ label, verb, details, drift, restartsNodes, objects }) => [
     `  ${colours[verb](`${MARKS[verb]} ${label}`)}${details.length > 0 ? `: ${details.join(", ")}` : ""}${restartsNodes ? style.red("  (restarts nodes)") : ""}`,
     ...drift.map((line) => `      changed outside the file, and will be put back: ${line}`),
+    ...objects.map((line) => `      ${line.startsWith("-") ? style.red(line) : line}`),
   ]);
   const steps = plan.steps.map((title, index) => `  ${index + 1}. ${title}`);
   return [

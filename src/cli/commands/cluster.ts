@@ -9,6 +9,7 @@ function planning(command: Command): Command {
       new Option("--stop-after <part>", "end an upgrade once this has moved one minor").choices(["control-plane"]),
     )
     .option("--allow-delete <name...>", "let these guarded things be deleted or replaced")
+    .option("--take-over <name...>", "let Slipway take these existing things, which are not its own")
     .option("--force", "go on in spite of blockers, and end pods that will not leave")
     .option("--locked", "fail if the lock file would change")
     .option("--detail", "also show the engine's own plan");
@@ -40,12 +41,20 @@ export function clusterCommands(program: Command): void {
   online(program.command("down"))
     .description("remove the cluster and what it leaked")
     .option("--delete-volumes", "also delete the volumes of its PersistentVolumes")
+    .option(
+      "--take-over <name...>",
+      "with the cluster's name: this file is its own, though the lock does not show that",
+    )
     .action(lazily(() => import("../down.ts")));
 
   online(program.command("lock"))
     .description("pin what the config leaves open")
     .option("--update [key]", "move all pins, or those of addons, addons.NAME, images, charts, providers or vpc")
     .option("--from <file>", "take the versions of another cluster's lock file")
+    .option(
+      "--take-over <name...>",
+      "with the cluster's name: this file is its own, though the lock does not show that",
+    )
     .action(lazily(() => import("../lock.ts")));
 
   online(program.command("forget"))

@@ -3,8 +3,9 @@ import { SlipwayError } from "../../errors.ts";
 import { task } from "../../events.ts";
 import { noCluster } from "../kubeconfig.ts";
 import { holding } from "../lease.ts";
+import { addressOf } from "../node-changes.ts";
 import type { Session } from "../session.ts";
-import { readSituation } from "../situation.ts";
+import { ownsControlPlane, readSituation, type Situation } from "../situation.ts";
 import { Workspace } from "../workspace.ts";
 import { type Fleet, problemOf, type Snapshot } from "./fleet.ts";
 import { fleetOf } from "./platform.ts";
@@ -51,24 +52,30 @@ export async function restore(
     throw new SlipwayError(`There is no snapshot ${snapshot}.`, { fix: "`slipway backup --list` shows them all." });
   const workspace = await Workspace.open(session);
   return holding<Restored | undefined>(session, workspace, "restore", async (lease) => {
+    const situation = await readSituation(session, workspace);
+    if (!ownsControlPlane(situation))
+      throw new SlipwayError(`This state does not have the cluster ${session.config.name}, so it was left alone.`, {
+        key: "state",
+        fix: "Point `state` at the state that has it.",
+      });
     if (!(await confirm())) return [undefined, false];
     const undo = await task(session.emit, "Taking a snapshot of the present", () => fleet.snapshot());
     await task(session.emit, `Restoring ${snapshot}`, () => fleet.restore(snapshot));
-    await replaceStrangers(session, workspace);
+    await replaceUnknownWorkers(session, situation);
     return [{ snapshot, undo }, !lease.unfinished];
   });
 }
 
 /** A kubelet registers only once, so a worker that joined after the snapshot would never be a node again. */
-async function replaceStrangers(session: Session, workspace: Workspace): Promise<void> {
+async function replaceUnknownWorkers(session: Session, { cluster, states }: Situation): Promise<void> {
   const kubernetes = await reachableApi(session);
   if (!kubernetes)
     return session.note(
       "The Kubernetes API cannot be reached. End the workers that are missing from its nodes yourself.",
     );
-  const { cluster } = await readSituation(session, workspace);
   const known = new Set((await kubernetes.nodes()).map(instanceOf));
-  const groups = await Promise.all(cluster.nodeGroups.map((group) => readGroup(session.aws, cluster.name, group)));
+  const applied = cluster.nodeGroups.filter((group) => states.aws.resources.has(addressOf(group)));
+  const groups = await Promise.all(applied.map((group) => readGroup(session.aws, cluster.name, group)));
   for (const { id } of groups.flatMap((group) => group?.instances ?? []).filter(({ id }) => !known.has(id))) {
     await endInstance(session.aws, id, false);
     session.note(`Replacing ${id}, which joined after the snapshot.`);

@@ -3,13 +3,10 @@ import { ADDRESS_TAG } from "../../model/names.ts";
 import type { Stack } from "../../terraform/stack.ts";
 import { merge } from "../../values.ts";
 import { rootStack } from "../root.ts";
+import { TRAITS } from "../traits.ts";
 import { eks } from "./eks.ts";
 import { network } from "./network.ts";
 import { selfManaged } from "./self-managed/index.ts";
-
-/** AWS makes up the ids of these, so after a killed run only a tag can say which resource is which. */
-export const FOUND_BY_TAG =
-  /^aws_(vpc|subnet|(egress_only_)?internet_gateway|eip|nat_gateway|route_table|security_group|vpc_endpoint|vpc_dhcp_options|flow_log|ebs_volume|network_interface|kms_key|ec2_transit_gateway_vpc_attachment)$/;
 
 export function awsStack(cluster: Cluster): Stack {
   const stack = rootStack(cluster, "aws", ["aws"]);
@@ -30,7 +27,8 @@ export function awsStack(cluster: Cluster): Stack {
   (cluster.controlPlane.type === "eks" ? eks : selfManaged)(stack, cluster, vpc);
 
   for (const [address, declared] of stack.resources) {
-    if (FOUND_BY_TAG.test(declared.type)) declared.args = merge(declared.args, { tags: { [ADDRESS_TAG]: address } });
+    if (TRAITS[declared.type].proof === "address-tag")
+      declared.args = merge(declared.args, { tags: { [ADDRESS_TAG]: address } });
   }
   // A prefix keeps the user's files from replacing ours, and keeps the endings that Terraform gives a meaning.
   for (const [file, content] of Object.entries(cluster.attachments.terraform)) {

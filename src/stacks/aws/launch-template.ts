@@ -1,5 +1,5 @@
 import type { Cluster } from "../../model/cluster.ts";
-import { fitName, identifier } from "../../model/names.ts";
+import { fitName, identifier, nameSuffix } from "../../model/names.ts";
 import { DISK_DEVICES, type NodeGroup } from "../../model/nodes.ts";
 import { call, type Text } from "../../terraform/expression.ts";
 import type { Arguments } from "../../terraform/resources.generated.ts";
@@ -30,7 +30,7 @@ export function launchTemplate(stack: Stack, cluster: Cluster, vpc: Vpc, group: 
   const inPublicSubnet = group.subnets.some(({ tier }) => tier === "public");
   const tags = instanceTags(cluster, group);
   return stack.scope("nodes", group).resource("aws_launch_template", group.id, {
-    name: fitName(`${cluster.name}-${group.id}`, 125),
+    name: fitName(`${cluster.name}-${group.id}${nameSuffix(cluster)}`, 125),
     update_default_version: true,
     image_id: boot.image,
     instance_type: group.managed ? undefined : group.instanceTypes[0].name,
@@ -81,7 +81,7 @@ function keyName(stack: Stack, cluster: Cluster, group: NodeGroup): Text | undef
   const public_key = group.ssh?.publicKey?.trim();
   if (!public_key) return group.ssh?.keyName;
   // A new key gets a new name, so that the template changes and the nodes take it up.
-  const key_name = `${nameTag(cluster, group.key)}-${digest(public_key)}`;
+  const key_name = `${nameTag(cluster, group.key)}-${digest(public_key)}${nameSuffix(cluster)}`;
   return stack.scope("nodes", group).resource("aws_key_pair", identifier(group.key), {
     key_name,
     public_key,
@@ -94,7 +94,7 @@ function sshGroup(stack: Stack, cluster: Cluster, vpc: Vpc, group: NodeGroup): T
   const scope = stack.scope("nodes", group);
   const key = identifier(`ssh_${group.key}`);
   const { id } = scope.resource("aws_security_group", key, {
-    name: `${cluster.name}-ssh-${group.key}`,
+    name: `${cluster.name}-ssh-${group.key}${nameSuffix(cluster)}`,
     description: "SSH to nodes",
     vpc_id: vpc.id,
   });

@@ -1,33 +1,74 @@
 import type { Cluster } from "../../model/cluster.ts";
 import { identifier, type Named } from "../../model/names.ts";
+import { isClaim, type KubeObject } from "../../model/objects.ts";
+import { textOf } from "../../model/shards.ts";
 import type { Bundle, Chart } from "../../model/workloads.ts";
-import { call, type Expression, jsonencode, Reference, type Text, type Value } from "../../terraform/expression.ts";
+import {
+  call,
+  type Expression,
+  inModule,
+  jsonencode,
+  Reference,
+  type Text,
+  type Value,
+} from "../../terraform/expression.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
 import { nonEmpty } from "../../values.ts";
 import { withAwsOutputs } from "./aws-outputs.ts";
 import { documentsChart, localChart } from "./generated-charts.ts";
+import { releaseMark } from "./marks.ts";
 
-/** `upgrade_install` takes up a release that an interrupted run left behind. */
+/** `upgrade_install` goes on with a release that an interrupted run left behind. */
 const COMMON = { upgrade_install: true, max_history: 10 };
+/** A release that was installed without the mark is not upgraded just to get it. */
+const MARKED = { description: releaseMark(), lifecycle: { ignore_changes: ["description"] } };
 
 export function secretVariable(chart: string): string {
   return `${identifier(chart)}_secrets`;
 }
 
+export function releaseAddress(name: string): string {
+  return `helm_release.${identifier(name)}`;
+}
+
+/** The release that keeps a built-in chart's CRDs. */
+export function crdRelease({ name }: Chart): string {
+  return `${name}-crds`;
+}
+
+/** A bundle's CRDs are a release of their own, so that they can come first. */
+export interface DocumentRelease {
+  name: string;
+  bundle: Bundle;
+  crds: boolean;
+  objects: KubeObject[];
+}
+
+export function documentReleases({ bundles }: Cluster): DocumentRelease[] {
+  return bundles.flatMap((bundle) =>
+    [true, false].flatMap((crds) => {
+      const objects = bundle.manifests
+        .map(({ object }) => object)
+        .filter(({ kind }) => (kind === "CustomResourceDefinition") === crds);
+      return objects.length > 0
+        ? [{ name: `slipway-${bundle.name}${crds ? "-crds" : ""}`, bundle, crds, objects }]
+        : [];
+    }),
+  );
+}
+
 /** In order: the manifests' CRDs, the charts that others need, all other charts, and then the manifests. */
 export function releases(stack: Stack, cluster: Cluster, basics: Dependency[]): void {
-  const addressOf = (name: string): Dependency => ({ address: `helm_release.${identifier(name)}` });
-  const isCrd = ({ object }: Bundle["manifests"][number]): boolean => object.kind === "CustomResourceDefinition";
-  const bundled = (bundle: Bundle, crds: boolean, after: Dependency[]): Dependency[] => {
-    const objects = bundle.manifests
-      .filter((manifest) => isCrd(manifest) === crds)
-      .map(({ object }) => withAwsOutputs(object));
-    return objects.length > 0
-      ? [documents(stack, bundle, `slipway-${bundle.name}${crds ? "-crds" : ""}`, objects as Value[], after)]
-      : [];
-  };
+  const addressOf = (name: string): Dependency => ({ address: releaseAddress(name) });
+  const bundled = (crds: boolean, after: Dependency[]): Dependency[] =>
+    documentReleases(cluster)
+      .filter((each) => each.crds === crds)
+      .map((each) =>
+        // Helm would wait for a claim to be bound, and most are not until a pod uses them.
+        documents(stack, each.bundle, each.name, documentsOf(stack, each), after, !each.objects.some(isClaim)),
+      );
 
-  const crds = cluster.bundles.flatMap((bundle) => bundled(bundle, true, []));
+  const crds = bundled(true, []);
   const controllers = cluster.charts.filter(({ first }) => first).map(({ name }) => addressOf(name));
   const charts = cluster.charts.map((chart) =>
     release(stack, cluster, chart, [
@@ -37,7 +78,15 @@ export function releases(stack: Stack, cluster: Cluster, basics: Dependency[]): 
       ...chart.after.map(addressOf),
     ]),
   );
-  for (const bundle of cluster.bundles) bundled(bundle, false, [...basics, ...crds, ...charts]);
+  bundled(false, [...basics, ...crds, ...charts]);
+}
+
+/** The user's manifests go as text, because the engine and Helm would each change some strings and numbers. */
+function documentsOf(stack: Stack, { name, bundle, objects }: DocumentRelease): Value[] {
+  if (bundle.path[0] !== "manifests") return objects.map((object) => withAwsOutputs(object) as Value);
+  const file = `manifests/${name}.yaml`;
+  stack.asset(file, `${objects.map(textOf).join("\n---\n")}\n`);
+  return [call("file", inModule(file))];
 }
 
 function documents(
@@ -46,6 +95,7 @@ function documents(
   name: string,
   list: Value[] | Expression,
   after: Dependency[],
+  wait = true,
 ): Dependency {
   return stack.scope("manifests", subject).resource("helm_release", identifier(name), {
     name,
@@ -53,16 +103,17 @@ function documents(
     namespace: "default",
     chart: documentsChart(stack),
     values: [jsonencode({ documents: list })],
-    take_ownership: true,
+    wait: wait ? undefined : false,
     ...COMMON,
+    ...MARKED,
     depends_on: after,
   });
 }
 
 function release(stack: Stack, cluster: Cluster, chart: Chart, after: Dependency[]): Dependency {
   const id = identifier(chart.name);
-  const { description, ...source } = {
-    description: undefined,
+  const { contents, ...source } = {
+    contents: undefined,
     ...(chart.files ? localChart(stack, chart.name, chart.files) : remoteChart(stack, chart)),
   };
   const values: Text[] = nonEmpty(chart.values) ? [jsonencode(withAwsOutputs(chart.values))] : [];
@@ -78,8 +129,9 @@ function release(stack: Stack, cluster: Cluster, chart: Chart, after: Dependency
     namespace: chart.namespace,
     create_namespace: true,
     ...source,
-    description,
     values: nonEmpty(values),
+    // Given no values, Helm would keep those that the config has dropped.
+    reset_values: values.length === 0 || undefined,
     // Without this, the provider repeats all values in an attribute that plans print.
     set_wo_revision: nonEmpty(chart.secretValues) && 1,
     skip_crds: chart.upgradesCrds,
@@ -87,6 +139,7 @@ function release(stack: Stack, cluster: Cluster, chart: Chart, after: Dependency
     atomic: chart.wait,
     timeout: chart.timeoutSeconds,
     ...COMMON,
+    ...(contents ? { description: releaseMark(contents) } : MARKED),
     depends_on: [...after, ...crds],
   });
 }
@@ -115,5 +168,5 @@ function crdsOf(stack: Stack, chart: Chart, source: Record<string, Value | undef
     header: ["data", "helm_template", id],
     body: { name: chart.name, namespace: chart.namespace, ...source, include_crds: true },
   });
-  return documents(stack, chart, `${chart.name}-crds`, new Reference(`data.helm_template.${id}.crds`), []);
+  return documents(stack, chart, crdRelease(chart), new Reference(`data.helm_template.${id}.crds`), []);
 }

@@ -4,11 +4,11 @@ import type { Stack } from "../../terraform/stack.ts";
 import { digest } from "../../values.ts";
 
 /** Copies a user's chart into the stack. Helm sees no change in a folder, so the digest goes where it does look. */
-export function localChart(stack: Stack, name: string, files: Folder): { chart: Text; description: string } {
+export function localChart(stack: Stack, name: string, files: Folder): { chart: Text; contents: string } {
   const archive = files[""] && `charts/${name}.tgz`;
   for (const [file, content] of Object.entries(files)) stack.asset(archive ?? `charts/${name}/${file}`, content);
   const contents = Object.entries(files).map(([file, content]) => [file, Buffer.from(content).toString("base64")]);
-  return { chart: inModule(archive ?? `charts/${name}`), description: `Contents ${digest(contents, 12)}` };
+  return { chart: inModule(archive ?? `charts/${name}`), contents: digest(contents, 12) };
 }
 
 /**

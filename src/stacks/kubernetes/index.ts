@@ -8,6 +8,7 @@ import { rootStack } from "../root.ts";
 import { awsAuth } from "./aws-auth.ts";
 import { awsOutput } from "./aws-outputs.ts";
 import { releases } from "./charts.ts";
+import { OTHERS_KEYS } from "./marks.ts";
 import { namespaces, serviceAccounts } from "./namespaces.ts";
 import { storageClasses } from "./storage.ts";
 
@@ -55,7 +56,11 @@ function connect(stack: Stack, cluster: Cluster): void {
       args: call("slice", command, 1, call("length", command)),
     },
   };
-  stack.block("providers", { header: ["provider", "kubernetes"], body: connection, shape: { exec: {} } });
+  stack.block("providers", {
+    header: ["provider", "kubernetes"],
+    body: { ...connection, ignore_labels: [OTHERS_KEYS], ignore_annotations: [OTHERS_KEYS] },
+    shape: { exec: {} },
+  });
   stack.block("providers", { header: ["provider", "helm"], body: { kubernetes: connection } });
 }
 

@@ -3,6 +3,7 @@ import { identifier } from "../../model/names.ts";
 import type { StorageClass } from "../../model/storage.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
 import { nonEmpty } from "../../values.ts";
+import { marked } from "./marks.ts";
 
 export function storageClasses(stack: Stack, cluster: Cluster): Dependency[] {
   return cluster.storageClasses.map((each) =>
@@ -21,10 +22,10 @@ export function storageClasses(stack: Stack, cluster: Cluster): Dependency[] {
         throughput: each.throughput?.toString(),
         "csi.storage.k8s.io/fstype": each.fsType,
       },
-      metadata: {
+      metadata: marked(cluster, {
         name: each.name,
         annotations: each.default ? { "storageclass.kubernetes.io/is-default-class": "true" } : undefined,
-      },
+      }),
       allowed_topologies: topologies(each),
     }),
   );

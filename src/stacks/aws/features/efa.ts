@@ -1,4 +1,4 @@
-import { fitName, identifier } from "../../../model/names.ts";
+import { fitName, identifier, nameSuffix } from "../../../model/names.ts";
 import { sharedSecurityGroup } from "../control-plane.ts";
 import type { EksContext } from "../eks.ts";
 
@@ -8,7 +8,7 @@ const FIRST_CARD_WITHOUT_EFA = /^p6-b300\./;
 export function efa({ stack, cluster, eks }: EksContext): void {
   for (const group of cluster.nodeGroups.filter((each) => each.efa && each.launchTemplate === true)) {
     const placement = stack.scope("nodes", group).resource("aws_placement_group", identifier(group.key), {
-      name: fitName(`${cluster.name}-${group.key}`, 255),
+      name: fitName(`${cluster.name}-${group.key}${nameSuffix(cluster)}`, 255),
       strategy: "cluster",
     });
     const ssh = group.ssh?.from.length ? [stack.declared("aws_security_group", identifier(`ssh_${group.key}`)).id] : [];

@@ -1,16 +1,17 @@
-import type { KubernetesObject, V1Service } from "@kubernetes/client-node";
-import { type Kubernetes, nameOf } from "../cloud/kubernetes.ts";
-import { SlipwayError } from "../errors.ts";
-import { task } from "../events.ts";
-import { waitFor } from "../wait.ts";
-import type { Session } from "./session.ts";
+import type { V1Service } from "@kubernetes/client-node";
+import type { Kubernetes } from "../../cloud/kubernetes.ts";
+import { SlipwayError } from "../../errors.ts";
+import { task } from "../../events.ts";
+import { type KubeObject, titleOf } from "../../model/objects.ts";
+import { waitFor } from "../../wait.ts";
+import type { Session } from "../session.ts";
 
 const PATIENCE_SECONDS = 5 * 60;
 
 /** The objects for which a controller keeps something in AWS: first load balancers, then nodes. */
 export async function ownersOfAwsResources(
   kubernetes: Kubernetes,
-): Promise<[balancers: KubernetesObject[], nodePools: KubernetesObject[]]> {
+): Promise<[balancers: KubeObject[], nodePools: KubeObject[]]> {
   const [services, ingresses, gateways, pools, classes] = await Promise.all([
     kubernetes.list<V1Service>("v1", "Service"),
     kubernetes.list("networking.k8s.io/v1", "Ingress"),
@@ -25,16 +26,12 @@ export async function ownersOfAwsResources(
   ];
 }
 
-export function titleOf(object: KubernetesObject): string {
-  return `${object.kind} ${nameOf(object)}`;
-}
-
-/** Deletes those objects while their controllers still run. What they fail to remove in time is swept afterwards. */
-export async function vacateCluster(session: Session, kubernetes: Kubernetes): Promise<void> {
+/** Deletes the listed ones while their controllers still run. What they fail to remove in time is swept afterwards. */
+export async function deleteOwners(session: Session, kubernetes: Kubernetes, listed: KubeObject[][]): Promise<void> {
   const { emit, signal } = session;
   for (const [index, title] of ["Removing load balancers", "Removing node pools"].entries()) {
-    const list = async (): Promise<KubernetesObject[]> => (await ownersOfAwsResources(kubernetes))[index] ?? [];
-    const first = await list();
+    const list = async (): Promise<KubeObject[]> => (await ownersOfAwsResources(kubernetes))[index] ?? [];
+    const first = listed[index] ?? [];
     if (first.length === 0) continue;
     await task(emit, title, async () => {
       for (const object of first) await kubernetes.delete(object);

@@ -1,29 +1,30 @@
-import { tagsOf } from "../cloud/aws.ts";
-import { Eks } from "../cloud/eks.ts";
+import { tagsOf } from "../../cloud/aws.ts";
 import {
-  belongsTo,
   findLoadBalancers,
+  isTaggedFor,
   readInstances,
   readInterfaces,
   readSecurityGroups,
   type Site,
-} from "../cloud/leaks.ts";
-import { readSubnets } from "../cloud/vpc.ts";
-import type { Problem } from "../config/finding.ts";
-import { CLUSTER_TAG } from "../model/names.ts";
-import { refusal } from "./guard.ts";
-import type { Situation } from "./situation.ts";
+} from "../../cloud/controller-created.ts";
+import { Eks } from "../../cloud/eks.ts";
+import { readSubnets } from "../../cloud/vpc.ts";
+import type { Problem } from "../../config/finding.ts";
+import { refusal } from "../guard.ts";
+import { isOurs } from "../planning/ownership.ts";
+import { ownsControlPlane, type Situation } from "../situation.ts";
+import type { Surroundings } from "./proof.ts";
 
 /** What would stop the engine half way, with the nodes already gone. */
-export async function teardownObstacles(site: Site, situation: Situation): Promise<Problem[]> {
-  const { cluster, states } = situation;
-  const addresses = [...states.aws.resources.keys(), ...Object.keys(cluster.lock.imports ?? {})];
+export async function teardownObstacles(site: Site, situation: Situation, around: Surroundings): Promise<Problem[]> {
+  const onOurEks = situation.cluster.controlPlane.type === "eks" && ownsControlPlane(situation);
+  const namesake = around.namesakes.find(({ vpcId }) => vpcId === around.vpcId);
   const foreign = [
-    ...(cluster.controlPlane.type === "eks" ? await foreignCompute(site, situation) : []),
-    ...(addresses.includes("aws_vpc.main") ? await foreignInVpc(site, situation) : []),
+    ...(onOurEks ? await foreignCompute(site, situation) : []),
+    ...(around.ownsVpc && namesake ? [`Another cluster of this name (${namesake.what})`] : []),
+    ...(around.ownsVpc ? await foreignInVpc(site, situation) : []),
   ];
-  const isProtected =
-    cluster.controlPlane.type === "eks" && (await new Eks(site.aws, site.cluster).cluster())?.deletionProtection;
+  const isProtected = onOurEks && (await new Eks(site.aws, site.cluster).cluster())?.deletionProtection;
   return [
     ...(isProtected
       ? [
@@ -78,9 +79,9 @@ function ownNames({ states, cluster }: Situation): string[] {
 /** The provider removes what GuardDuty has put in a VPC by itself. */
 async function foreignInVpc(site: Site, situation: Situation): Promise<string[]> {
   const { cluster } = site;
-  const isOurs = (list: { Key?: string; Value?: string }[] | undefined): boolean => {
+  const willGo = (list: { Key?: string; Value?: string }[] | undefined): boolean => {
     const tags = tagsOf(list);
-    return belongsTo(cluster, tags) || tags[CLUSTER_TAG] === cluster || tags.GuardDutyManaged === "true";
+    return isTaggedFor(cluster, tags) || isOurs(situation.cluster, { marks: tags }) || tags.GuardDutyManaged === "true";
   };
   const [interfaces, groups, instances, subnets, balancers] = await Promise.all([
     readInterfaces(site),
@@ -89,26 +90,26 @@ async function foreignInVpc(site: Site, situation: Situation): Promise<string[]>
     readSubnets(site.aws, { "vpc-id": site.vpcId }),
     findLoadBalancers(site),
   ]);
-  const ownGroups = groups.filter(({ Tags }) => isOurs(Tags)).map(({ GroupId }) => GroupId);
+  const ownGroups = groups.filter(({ Tags }) => willGo(Tags)).map(({ GroupId }) => GroupId);
   const names = [...ownNames(situation), ...balancers.map(({ name }) => name), `Amazon EKS ${cluster}`];
-  const strangers = interfaces.filter(({ TagSet, Groups = [], Attachment, Description = "" }) => {
+  const others = interfaces.filter(({ TagSet, Groups = [], Attachment, Description = "" }) => {
     const inOurGroup = Groups.some(({ GroupId }) => ownGroups.includes(GroupId)) && !OTHER_SERVICES.test(Description);
     return !(
-      isOurs(TagSet) ||
+      willGo(TagSet) ||
       Attachment?.InstanceId ||
       inOurGroup ||
       names.some((name) => Description.includes(name))
     );
   });
   return [
-    ...instances.filter(({ Tags }) => !isOurs(Tags)).map(({ InstanceId }) => `The instance ${InstanceId}`),
-    ...strangers.map(
+    ...instances.filter(({ Tags }) => !willGo(Tags)).map(({ InstanceId }) => `The instance ${InstanceId}`),
+    ...others.map(
       ({ NetworkInterfaceId, Description }) =>
         `The interface ${NetworkInterfaceId}${Description ? ` (${Description})` : ""}`,
     ),
     ...groups
-      .filter(({ GroupName, Tags }) => GroupName !== "default" && !isOurs(Tags))
+      .filter(({ GroupName, Tags }) => GroupName !== "default" && !willGo(Tags))
       .map(({ GroupId, GroupName }) => `The security group ${GroupId} (${GroupName})`),
-    ...subnets.filter(({ Tags }) => !isOurs(Tags)).map(({ SubnetId }) => `The subnet ${SubnetId}`),
+    ...subnets.filter(({ Tags }) => !willGo(Tags)).map(({ SubnetId }) => `The subnet ${SubnetId}`),
   ];
 }

@@ -1,0 +1,87 @@
+import type { Kubernetes } from "../../cloud/kubernetes.ts";
+import { editRelease, rewritten } from "../../cloud/releases.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import { idOf, type KubeObject } from "../../model/objects.ts";
+import { marksOf } from "../../stacks/kubernetes/marks.ts";
+import { groupBy, mapValues } from "../../values.ts";
+import type { Workloads } from "../observe/workloads.ts";
+import { liveValuesOf } from "../planning/drift.ts";
+import { type Holder, type ObjectChange, RELEASE_NAME, RELEASE_NAMESPACE, releaseKey } from "../planning/objects.ts";
+
+const MANAGED_BY = "app.kubernetes.io/managed-by";
+
+/** The metadata by which Helm knows an object as a release's, or a patch that removes it. */
+export function helmMarks(release: Holder["release"]): Record<"labels" | "annotations", Record<string, string | null>> {
+  return {
+    labels: { [MANAGED_BY]: release ? "Helm" : null },
+    annotations: { [RELEASE_NAME]: release?.name ?? null, [RELEASE_NAMESPACE]: release?.namespace ?? null },
+  };
+}
+
+/**
+ * Passes objects from one holder to another without touching what they hold. Helm deletes by its record alone, so the
+ * records are corrected too. Each object is marked first, so that wherever this stops, the next run knows it as ours.
+ */
+export async function handOver(
+  kubernetes: Kubernetes,
+  cluster: Cluster,
+  { objects, drift, holdings }: Workloads,
+): Promise<void> {
+  const patches = objects.map((change) => {
+    const metadata = newMetadata(cluster, change);
+    return metadata && kubernetes.patch(change.live ?? change.object, { metadata });
+  });
+  await Promise.all(patches);
+
+  const arrivals = objects.flatMap(({ to, object, live, recorded }) =>
+    to.map((holder) => ({ holder, object: recorded ?? liveValuesOf(object, live) })),
+  );
+  const edited = holdings.after.flatMap((holder) =>
+    (drift.get(holder.address)?.edited ?? [])
+      // Helm compares the kinds that it knows with the live object by itself.
+      .filter(({ wanted }) => isCustom(wanted) && !objects.some(({ object }) => idOf(object) === idOf(wanted)))
+      .map(({ wanted, live }) => ({ holder, object: liveValuesOf(wanted, live) })),
+  );
+  const departures = objects.flatMap(({ from, object }) => from.map((holder) => ({ holder, object })));
+  await editRecords(kubernetes, [...arrivals, ...edited], true);
+  await editRecords(kubernetes, departures, false);
+}
+
+function isCustom({ apiVersion = "" }: KubeObject): boolean {
+  return apiVersion.includes(".");
+}
+
+function newMetadata(cluster: Cluster, { action, object, from, to: [next] }: ObjectChange): object | undefined {
+  if (action === "leave") {
+    // The default service account stays, without the fields that we gave it.
+    const { labels, annotations } = object.metadata ?? {};
+    const cleared = mapValues({ labels, annotations }, (fields) => mapValues(fields ?? {}, () => null));
+    return object.kind === "ServiceAccount" && from.some(({ borrowed }) => borrowed) ? cleared : undefined;
+  }
+  if (!next || next.borrowed || next.builtIn) return undefined;
+  const own = marksOf(cluster);
+  const helm = next.release || from.some(({ release }) => release) ? helmMarks(next.release) : undefined;
+  return { labels: helm?.labels, annotations: { ...own.annotations, ...helm?.annotations } };
+}
+
+async function editRecords(
+  kubernetes: Kubernetes,
+  entries: { holder: Holder; object: KubeObject }[],
+  present: boolean,
+): Promise<void> {
+  for (const own of groupBy(entries, ({ holder }) => releaseKey(holder)).values()) {
+    const { release } = own[0].holder;
+    if (!release) continue;
+    const objects = own.map(({ object }) => object);
+    const ids = new Set(objects.map(idOf));
+    // A record has its objects as the chart wrote them, with or without a namespace.
+    const matches = (object: KubeObject): boolean =>
+      [object.metadata?.namespace || release.namespace, undefined].some((namespace) =>
+        ids.has(idOf({ ...object, metadata: { ...object.metadata, namespace } })),
+      );
+    await editRelease(kubernetes, release.namespace, release.name, (record) => ({
+      ...record,
+      manifest: rewritten(record.manifest ?? "", matches, present ? objects : []),
+    }));
+  }
+}

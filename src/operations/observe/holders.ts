@@ -1,0 +1,105 @@
+import type { Kubernetes } from "../../cloud/kubernetes.ts";
+import { isPending, objectsIn, type Release, readRelease } from "../../cloud/releases.ts";
+import { formatPath } from "../../config/common.ts";
+import { groupOf, idOf, type KubeObject } from "../../model/objects.ts";
+import { IMPLIED_OUTPUT } from "../../stacks/kubernetes/namespaces.ts";
+import type { ResourceType } from "../../terraform/stack.ts";
+import { groupBy, unique } from "../../values.ts";
+import { type Comparison, subjectOf } from "../changes.ts";
+import { type Holder, releaseKey } from "../planning/objects.ts";
+
+const SERVICE_ACCOUNT = { apiVersion: "v1", kind: "ServiceAccount" };
+
+/** The resources that are one object each. */
+const KINDS: Record<string, KubeObject | undefined> = {
+  kubernetes_namespace_v1: { apiVersion: "v1", kind: "Namespace" },
+  kubernetes_service_account_v1: SERVICE_ACCOUNT,
+  kubernetes_default_service_account_v1: SERVICE_ACCOUNT,
+  kubernetes_config_map_v1: { apiVersion: "v1", kind: "ConfigMap" },
+  kubernetes_storage_class_v1: { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" },
+} satisfies Partial<Record<ResourceType, KubeObject>>;
+
+/** A release's objects are left for the caller to fill in. */
+function holderOf(
+  comparison: Comparison,
+  address: string,
+  type: string,
+  values: Record<string, unknown>,
+  implied: string[],
+): Holder[] {
+  const { label, path } = subjectOf(comparison, address);
+  const subject = { address, label, key: formatPath(path) };
+  if (type === "helm_release")
+    return [{ ...subject, release: { namespace: String(values.namespace), name: String(values.name) }, objects: [] }];
+  const kind = KINDS[type];
+  if (!kind) return [];
+  const [{ name = "", namespace, uid, labels, annotations } = {}] = [
+    values.metadata,
+  ].flat() as KubeObject["metadata"][];
+  const isNamespace = kind.kind === "Namespace";
+  // The state has borrowed namespaces too, so there only the mark shows that a namespace is ours to delete.
+  const metadata = { name, namespace: namespace || undefined, labels, annotations, uid: isNamespace ? undefined : uid };
+  return [
+    {
+      ...subject,
+      objects: [{ ...kind, metadata }],
+      borrowed: type === "kubernetes_default_service_account_v1" || (isNamespace && implied.includes(name)),
+      builtIn: type === "kubernetes_config_map_v1",
+    },
+  ];
+}
+
+export function storedHolders(comparison: Comparison): Holder[] {
+  const { resources, outputs } = comparison.state;
+  const implied = (outputs[IMPLIED_OUTPUT] ?? []) as string[];
+  return [...resources].flatMap(([address, { type, attributes }]) =>
+    holderOf(comparison, address, type, attributes, implied),
+  );
+}
+
+export function wantedHolders(comparison: Comparison): Holder[] {
+  const implied = comparison.cluster.namespaces.filter((each) => each.implied).map(({ name }) => name);
+  return [...comparison.stack.resources].flatMap(([address, { type, args }]) =>
+    holderOf(comparison, address, type, args, implied),
+  );
+}
+
+/** The releases that exist under these holders' names, whoever made them, by `namespace/name`. */
+export async function readReleases(kubernetes: Kubernetes, holders: Holder[]): Promise<Map<string, Release>> {
+  const found = unique(holders.flatMap((holder) => releaseKey(holder) ?? [])).map(async (key) => {
+    const [namespace = "", name = ""] = key.split("/");
+    const release = await readRelease(kubernetes, namespace, name);
+    return release ? [[key, release] as const] : [];
+  });
+  return new Map((await Promise.all(found)).flat());
+}
+
+/** A revision that was cut short does not count, since it is removed before Helm runs again. */
+export function recordedObjects(release: Release | undefined): KubeObject[] {
+  return (
+    release?.revisions.filter((each) => !isPending(each)).flatMap(({ record }) => objectsIn(record.manifest)) ?? []
+  );
+}
+
+/** Gives each object of a release the namespace that Helm would, or none if its kind has none, so that ids compare. */
+export async function withNamespaces(kubernetes: Kubernetes | undefined, holders: Holder[]): Promise<Holder[]> {
+  const kindOf = (object: KubeObject): string => `${object.kind}.${groupOf(object)}`;
+  const all = holders.flatMap(({ release, objects }) => (release ? objects : []));
+  const namespaced = new Map<string, boolean>();
+  const lookUps = [...groupBy(all, ({ apiVersion, kind }) => `${apiVersion} ${kind}`).values()].map(
+    async ([object]) => {
+      const resource = await kubernetes?.resourceOf(object);
+      if (resource) namespaced.set(kindOf(object), resource.namespaced);
+    },
+  );
+  await Promise.all(lookUps);
+  return holders.map(({ release, objects, ...holder }) => {
+    const placed = objects.map((object) => {
+      const hasNamespace = release && namespaced.get(kindOf(object));
+      if (hasNamespace === undefined) return object;
+      const namespace = hasNamespace ? object.metadata?.namespace || release?.namespace : undefined;
+      return { ...object, metadata: { ...object.metadata, namespace } };
+    });
+    return { ...holder, release, objects: [...groupBy(placed, idOf).values()].map(([newest]) => newest) };
+  });
+}

@@ -1,0 +1,127 @@
+import pLimit from "p-limit";
+import type { Arguments, Finder, Found } from "../../cloud/finders.ts";
+import type { Lease } from "../../cloud/lease.ts";
+import { formatPath } from "../../config/common.ts";
+import type { Attributes, State } from "../../engine/state.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import { ADDRESS_TAG } from "../../model/names.ts";
+import { TRAITS } from "../../stacks/traits.ts";
+import { Reference } from "../../terraform/expression.ts";
+import type { Declared, Stack } from "../../terraform/stack.ts";
+import { isRecord, valueAt } from "../../values.ts";
+import { type Foreign, isNamed, isOurs } from "../planning/ownership.ts";
+import type { Session } from "../session.ts";
+
+/** What exists in the place of the resources that the config wants and the state lacks. */
+export interface Existing {
+  /** Import ids by address: of ours that a run left unrecorded, and of what `--take-over` names. */
+  imports: Record<string, string>;
+  foreign: (Foreign & { address: string })[];
+}
+
+/** IAM throttles early. */
+const CALLS_AT_ONCE = 8;
+
+/** Looks in AWS itself, since the run that made a thing may have been on a machine that is gone. */
+export async function findExisting(
+  { aws, takeOver }: Session,
+  cluster: Cluster,
+  stack: Stack,
+  state: State,
+  unfinished: Lease | undefined,
+): Promise<Existing> {
+  const existing: Existing = { imports: {}, foreign: [] };
+  const toLookUp = [...stack.resources].filter(
+    ([address, declared]) => !cluster.lock.imports?.[address] && !isStoredAs(declared, state.resources.get(address)),
+  );
+  if (toLookUp.length === 0) return existing;
+  const [{ FINDERS }, { readTagged }] = await Promise.all([
+    import("../../cloud/finders.ts"),
+    import("../../cloud/tagged.ts"),
+  ]);
+  const missesKey = toLookUp.some(([, { type }]) => type === "aws_kms_key");
+  const tagged = unfinished ? await readTagged(aws, cluster.name, missesKey) : [];
+  const limit = pLimit(CALLS_AT_ONCE);
+
+  // The attributes of each resource that is ours, or is about to be. What is a part of one waits here for it.
+  const ours = new Map<string, Attributes | Promise<Attributes | undefined>>();
+  for (const address of Object.keys(cluster.lock.imports ?? {}))
+    ours.set(address, stack.resources.get(address)?.args ?? {});
+  for (const [address, { attributes }] of state.resources) ours.set(address, attributes);
+
+  async function lookUp(address: string, declared: Declared): Promise<Attributes | undefined> {
+    const finder = FINDERS[declared.type];
+    const args = await evaluate(declared.args, ours);
+    const found = finder
+      ? finder.by.every((name) => name in args) && (await limit(() => finder.find(args, aws)))
+      : tagged.find(({ tags }) => tags?.[ADDRESS_TAG] === address && isOurs(cluster, { marks: tags }));
+    if (!found) return undefined;
+    const { proof } = TRAITS[declared.type];
+    const evidence = {
+      marks: found.tags,
+      hangsFromOurs: (proof === "parent" || found.madeByAws) && refersToResource(declared, finder),
+      announced: proof === "intent" && found.asDeclared && unfinished?.intent?.creating?.includes(address),
+    };
+    const stored = state.resources.has(address);
+    const foreign = finder && !isOurs(cluster, evidence) && describe(address, declared, finder, args, found, stored);
+    if (foreign && !isNamed(foreign, takeOver)) return void existing.foreign.push({ ...foreign, address });
+    if (!stored) existing.imports[address] = found.importId;
+    return { ...args, ...found.attributes };
+  }
+
+  // Resources are declared after those that they refer to.
+  const lookUps = toLookUp.map(([address, declared]) => {
+    const attributes = lookUp(address, declared);
+    if (!state.resources.has(address)) ours.set(address, attributes);
+    return attributes;
+  });
+  await Promise.all(lookUps);
+  return existing;
+}
+
+const NAME_ARGUMENTS = ["name", "key_name", "fargate_profile_name"];
+
+/** One that is to get another name will be made anew, so that name must be free too. */
+function isStoredAs({ args }: Declared, stored: { attributes: Attributes } | undefined): boolean {
+  const isRenamed = (name: string): boolean =>
+    typeof args[name] === "string" && args[name] !== stored?.attributes[name];
+  return stored !== undefined && !NAME_ARGUMENTS.some(isRenamed);
+}
+
+/** A reference is followed only to what is ours, so a thing that was found through one is a part of that. */
+function refersToResource({ args }: Declared, finder: Finder | undefined): boolean {
+  return finder?.by.some((name) => args[name] instanceof Reference) ?? false;
+}
+
+function describe(
+  address: string,
+  { type, subject }: Declared,
+  { noun, by }: Finder,
+  args: Arguments,
+  { tags = {} }: Found,
+  stored: boolean,
+): Foreign {
+  const name = args[by.at(-1) as string] as string;
+  // A cluster needs `adopt`, and an address that is in use has no room for an import.
+  const names = type === "aws_eks_cluster" || stored ? [] : [name, address];
+  return { what: `The ${noun} ${name}`, key: formatPath(subject.path), marks: tags, names };
+}
+
+/** The arguments that are known by now. Those of a nested block are named like `alias.name`. */
+async function evaluate(
+  args: Record<string, unknown>,
+  ours: Map<string, Attributes | Promise<Attributes | undefined>>,
+  prefix = "",
+): Promise<Arguments> {
+  const values: Arguments = {};
+  for (const [name, given] of Object.entries(args)) {
+    let value = given;
+    if (given instanceof Reference) {
+      const [type, resource, ...steps] = given.path.split(/[.[\]]+/).filter(Boolean);
+      value = valueAt(await ours.get(`${type}.${resource}`), steps);
+    }
+    if (typeof value === "string" || typeof value === "number") values[prefix + name] = String(value);
+    else if (isRecord(value)) Object.assign(values, await evaluate(value, ours, `${prefix}${name}.`));
+  }
+  return values;
+}

@@ -1,0 +1,186 @@
+import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StatefulSet } from "@kubernetes/client-node";
+import { isAdmin, isCaller } from "../../model/access.ts";
+import { EBS_DRIVER } from "../../model/addons.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import { groupOf, isClaim, isKind, type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
+import { dataIn } from "../../stacks/traits.ts";
+import { valueAt } from "../../values.ts";
+import type { Change } from "../changes.ts";
+import { namesOf, type ObjectChange } from "./objects.ts";
+
+/** Something that cannot be had back. Only `--allow-delete` with one of `names` lets it through. */
+export interface Loss {
+  what: string;
+  key: string;
+  names: string[];
+  because?: string[];
+  /** How to go on and keep it, other than by undoing the change. */
+  keep?: string;
+}
+
+export interface Storage {
+  claims: V1PersistentVolumeClaim[];
+  volumes: V1PersistentVolume[];
+}
+
+/** All that a run would do, and what it would do it to. */
+export interface Outcome {
+  cluster: Cluster;
+  /** As last applied. Absent for a new cluster, and where the aws stack is left alone. */
+  before?: Cluster;
+  callerArn: string;
+  changes: Change[];
+  objects: ObjectChange[];
+  /** Absent where the cluster cannot be asked. */
+  storage?: Storage;
+}
+
+/** The one list of what a run would lose. */
+export function lossesOf(outcome: Outcome): Loss[] {
+  return [resourceLosses, objectLosses, driverLosses, autoModeLoss, ownAccessLoss].flatMap((find) => find(outcome));
+}
+
+function resourceLosses({ changes, before, cluster }: Outcome): Loss[] {
+  return changes.flatMap(({ address, action, key, details }) => {
+    const type = address.replace(/^(module\.[^.[]+(\[.*?\])?\.)*/, "").replace(/\..*/s, "");
+    const what = (action === "delete" || action === "replace") && dataIn({ address, type });
+    if (!what) return [];
+    const cause = action === "replace" || type === "aws_vpc" ? before && replacingKey(before, cluster) : undefined;
+    const keep = action === "delete" ? `run \`slipway forget ${address}\` to keep it` : undefined;
+    return [{ what: `${action} ${what}`, key: cause ?? key, names: [address], because: details, keep }];
+  });
+}
+
+const REPLACING = [
+  "network.cidr",
+  "network.vpcId",
+  "network.serviceCidr",
+  "network.ipFamily",
+  "controlPlane.type",
+  "controlPlane.role",
+  "controlPlane.encryption",
+];
+
+function replacingKey(before: Cluster, after: Cluster): string | undefined {
+  const setting = ({ config }: Cluster, key: string): string => JSON.stringify(valueAt(config, key.split(".")));
+  return REPLACING.find((key) => setting(before, key) !== setting(after, key));
+}
+
+/** What goes with an object of a kind that holds data. */
+export function dataInObject(object: KubeObject): string | undefined {
+  if (isClaim(object)) return "the data in its volume";
+  if (isKind(object, "PersistentVolume")) return "its data";
+  if (isKind(object, "Namespace")) return "everything in it";
+  if (isKind(object, "CustomResourceDefinition", "apiextensions.k8s.io")) return "every object of that kind";
+  if (groupOf(object) === "snapshot.storage.k8s.io" && object.kind !== "VolumeSnapshotClass") return "its snapshot";
+  return groupOf(object).endsWith(".services.k8s.aws") ? "what ACK made for it in AWS" : undefined;
+}
+
+/** Kubernetes deletes a claim with its namespace or its owner, and an operator's objects with their CRD. */
+function takesAlong(object: KubeObject, claim: V1PersistentVolumeClaim): boolean {
+  if (isKind(object, "Namespace")) return claim.metadata?.namespace === nameOf(object);
+  const { names, group } = (object as { spec?: { names?: { kind: string }; group?: string } }).spec ?? {};
+  return (
+    claim.metadata?.ownerReferences?.some(
+      (owner) => owner.uid === object.metadata?.uid || (names !== undefined && isKind(owner, names.kind, group)),
+    ) ?? false
+  );
+}
+
+/** Such a set owns its claims from the moment that it has this policy, which its controller may not have seen yet. */
+function deletesItsClaims(object: KubeObject, claim: V1PersistentVolumeClaim): boolean {
+  const { metadata, spec } = object as V1StatefulSet;
+  if (spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted !== "Delete") return false;
+  const stems = spec.volumeClaimTemplates?.map(
+    (each) => `${metadata?.namespace}/${each.metadata?.name}-${metadata?.name}`,
+  );
+  return stems?.includes(nameOf(claim).replace(/-\d+$/, "")) ?? false;
+}
+
+function objectLosses({ objects, storage }: Outcome): Loss[] {
+  const losses = objects
+    .filter(({ action }) => action === "delete")
+    .flatMap(({ object, live = object, holder: { key, address, release } }): Loss[] => {
+      const data = dataInObject(object);
+      const own = data && {
+        what: `delete the ${titleOf(object)}, with ${data}`,
+        key,
+        names: release
+          ? namesOf(object)
+          : [...(key.startsWith("namespaces.") ? [key] : []), ...namesOf(object), address],
+        keep: "annotate it with helm.sh/resource-policy=keep to leave it in place",
+      };
+      const along = (storage?.claims ?? [])
+        .filter((claim) => takesAlong(live, claim) || deletesItsClaims(live, claim))
+        .map((claim) => ({
+          what: `delete the ${titleOf(claim)}, with ${dataInObject(claim)}`,
+          key,
+          names: namesOf(claim),
+          because: [`it goes with the ${titleOf(object)}`],
+        }));
+      return [...(own ? [own] : []), ...along];
+    });
+  return [...new Map(losses.map((loss) => [loss.what, loss])).values()];
+}
+
+/** The CSI driver in each add-on that has one. */
+const DRIVERS: Record<string, string> = {
+  [EBS_DRIVER]: "ebs.csi.aws.com",
+  "aws-efs-csi-driver": "efs.csi.aws.com",
+  "aws-fsx-csi-driver": "fsx.csi.aws.com",
+  "aws-mountpoint-s3-csi-driver": "s3.csi.aws.com",
+};
+
+function driverAddons({ addons, selfManaged, storageClasses }: Cluster): string[] {
+  if (selfManaged) return storageClasses.length > 0 ? [EBS_DRIVER] : [];
+  return addons.map(({ name }) => name).filter((name) => name in DRIVERS);
+}
+
+/** The add-ons with a CSI driver that a change removes. A preserved one runs on. */
+export function removedDrivers(before: Cluster | undefined, after: Cluster): string[] {
+  const preserved = before?.addons.filter(({ preserve }) => preserve).map(({ name }) => name) ?? [];
+  return (before ? driverAddons(before) : []).filter((name) => ![...driverAddons(after), ...preserved].includes(name));
+}
+
+/** Without its driver a volume is still there, but no pod that moves can mount it. */
+function driverLosses({ before, cluster, storage, changes }: Outcome): Loss[] {
+  const goesNow = (name: string): boolean =>
+    changes.some(({ address }) => address === `aws_eks_addon.${name}` || address === "aws_s3_object.addons");
+  return removedDrivers(before, cluster)
+    .filter(goesNow)
+    .flatMap((name) => {
+      const classes = before?.storageClasses.filter(({ provisioner }) => provisioner === DRIVERS[name]) ?? [];
+      const stranded = storage?.claims.filter(({ spec }) => {
+        const volume = storage.volumes.find(({ metadata }) => metadata?.name === spec?.volumeName);
+        if (!volume) return classes.some((each) => each.name === spec?.storageClassName);
+        return (volume.spec?.awsElasticBlockStore ? DRIVERS[EBS_DRIVER] : volume.spec?.csi?.driver) === DRIVERS[name];
+      });
+      if (stranded?.length === 0) return [];
+      const key = name === EBS_DRIVER && cluster.config.storageClasses === false ? "storageClasses" : `addons.${name}`;
+      const because = stranded ? stranded.map(nameOf) : ["the cluster cannot be asked whether there are any"];
+      return [
+        { what: `remove ${name}, without which its claims cannot be mounted`, key, names: [`addons.${name}`], because },
+      ];
+    });
+}
+
+/** The plan shows this only as an update. */
+function autoModeLoss({ cluster, before }: Outcome): Loss[] {
+  return before?.config.autoMode && !cluster.config.autoMode
+    ? [{ what: "turn Auto Mode off, which ends its nodes and load balancers", key: "autoMode", names: ["autoMode"] }]
+    : [];
+}
+
+function ownAccessLoss({ cluster, before, callerArn }: Outcome): Loss[] {
+  const [had, has] = [before, cluster].map((each) =>
+    each?.access.find(({ principal }) => isCaller(principal, callerArn)),
+  );
+  if (!had || (has && (isAdmin(has) || !isAdmin(had)))) return [];
+  return [
+    {
+      what: `take away your own ${has ? "admin rights" : "access"}`,
+      key: "access",
+      names: [had.principal, `aws_eks_access_entry.${had.key}`],
+    },
+  ];
+}

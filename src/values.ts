@@ -41,9 +41,14 @@ export function nonEmpty<T extends object>(value: T | undefined): T | undefined 
   return value && Object.keys(value).length > 0 ? value : undefined;
 }
 
+/** JSON, with a bigint as the text of its digits. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each));
+}
+
 /** A short, stable fingerprint of JSON data. */
 export function digest(value: unknown, length = 6): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, length);
+  return createHash("sha256").update(toJson(value)).digest("hex").slice(0, length);
 }
 
 /** For a costly pure function of an object that never changes. */

@@ -4,6 +4,7 @@ import { nearest } from "../config/suggest.ts";
 import { BOTTLEROCKET_KUBELET_FIELDS, KUBELET_FIELDS } from "../facts/kubelet.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { karpenterOf } from "../model/features/karpenter.ts";
+import { CLOUD_CONFIG, leavesOf, NODE_CONFIG, parseUserData } from "../stacks/aws/user-data/mime.ts";
 import { error, rule, warning } from "./rule.ts";
 
 function parsed(parse: (text: string) => unknown, text: string): { data?: unknown; mistake?: string } {
@@ -12,6 +13,10 @@ function parsed(parse: (text: string) => unknown, text: string): { data?: unknow
   } catch (error) {
     return { mistake: (error as Error).message.split("\n")[0]?.replace(/:?$/, ".") };
   }
+}
+
+function readYaml(text: string): unknown {
+  return parseYaml(text.trimEnd().replace(/\n---$/, ""), { logLevel: "error", uniqueKeys: false });
 }
 
 export const invalidUserData = rule(
@@ -43,10 +48,17 @@ export const invalidUserData = rule(
           );
         continue;
       }
-      const { mistake } = /^(#cloud-config|(---\n)?apiVersion: node\.eks)/.test(userData)
-        ? parsed((text) => parseYaml(text.replace(/\n---\s*$/, ""), { logLevel: "error", uniqueKeys: false }), userData)
-        : {};
-      if (mistake) yield error(path, `This is not valid YAML: ${mistake}`, "Mend it.");
+      for (const { type, body, encoded, parts } of leavesOf(parseUserData(userData))) {
+        if (parts)
+          yield error(
+            path,
+            "This MIME document has no parts, since no line matches its boundary.",
+            'Give `boundary="NAME"` in its Content-Type, and start each part with a line `--NAME`.',
+          );
+        const isYaml = (type === CLOUD_CONFIG || type === NODE_CONFIG) && !encoded && !body.startsWith("## template:");
+        const { mistake } = isYaml ? parsed(readYaml, body) : {};
+        if (mistake) yield error(path, `This is not valid YAML: ${mistake}`, "Fix it.");
+      }
       if (/^\s*\[settings[.\]]/.test(userData))
         yield error(
           path,

@@ -18,6 +18,7 @@ import { NODE_RULES } from "./nodes.ts";
 import { OUTPUT_RULES, outputProblems } from "./output.ts";
 import { PLACEMENT_RULES } from "./placement.ts";
 import { RANGE_RULES } from "./ranges.ts";
+import { READING_RULES } from "./reading.ts";
 import { type Rule, rule, warning } from "./rule.ts";
 import { SELF_MANAGED_RULES } from "./self-managed.ts";
 import { STORAGE_RULES } from "./storage.ts";
@@ -28,6 +29,7 @@ import { ZONE_RULES } from "./zones.ts";
 
 /** By the headings of docs/checks.md. */
 export const RULES_BY_SUBJECT: Record<string, Rule<Cluster>[]> = {
+  Files: READING_RULES,
   Cluster: [...CLUSTER_RULES, ...CONTROL_PLANE_RULES, ...TAG_RULES, ...ARN_RULES],
   Network: [...RANGE_RULES, ...ZONE_RULES, ...NETWORK_RULES, subnetCapacity],
   Access: [...ACCESS_RULES, ...IDENTITY_RULES],

@@ -20,7 +20,10 @@ const LOADER_RULES = Object.entries({
   "invalid-value": "A value must have the type and form that its key takes.",
   "invalid-extends": "`extends` must name a file, and must not go round in a circle.",
   "own-backend": "The `terraform` folder may not name a backend; `state` does that.",
-  "missing-file": "Manifests, local charts and the `terraform` folder must exist.",
+  "missing-file":
+    "Manifests, local charts and the `terraform` folder must exist and be readable, and so must all that their links lead to.",
+  "empty-file": "A folder, manifest, template or `.tf` file must not be empty, or what it declared would be deleted.",
+  "file-name": "A `.tf` file has its extension in lower case, and one path names one local chart.",
   "invalid-manifest": "A manifest must hold Kubernetes objects.",
 }).map(([name, about]) => ({ name, about }));
 
@@ -47,7 +50,11 @@ Slipway's tables of versions, regions, instance types and add-ons age. A well-fo
 
 Values are read as they were meant: \`version: 1.30\` is 1.30, an account id keeps its leading zeros, and an empty section says nothing. \`yes\`, \`no\`, \`on\` and \`off\` are booleans where a key takes one. In free-form parts such as chart values, they are booleans under keys like \`enabled\` and \`create\`, and text elsewhere.
 
+In inline manifests, \`values\` and \`spec\`, numbers are what Helm and kubectl would read, so \`0755\` is octal and \`1_000\` is 1000. A number too large to be exact stays text, except that an inline manifest keeps a 64-bit integer. Keys are always text as written.
+
 Anchors and merge keys work within one file. A top-level key that starts with \`x-\` is ignored, so it can hold anchors.
+
+Files under \`manifests\` are read as kubectl reads them: every bare \`yes\` or \`n\` is a boolean, a merge key overrides the keys before it, and lists are written out. Unlike kubectl, Slipway refuses a key that is set twice, UTF-16, and an unescaped U+0085, U+2028 or U+2029 in YAML. A folder is read with its subfolders and links, for \`.yaml\`, \`.yml\` and \`.json\` in any case, without hidden files. A file with only comments is a warning beside other manifests, and an error alone.
 
 A file may have ${LIMITS.bytes / 2 ** 20} MiB, ${LIMITS.depth} levels of nesting, and ${LIMITS.values.toLocaleString("en-US")} values once its aliases are written out. Each manifest entry, local chart and \`terraform\` folder may have ${LIMITS.attachedBytes / 2 ** 20} MiB.
 

@@ -149,6 +149,18 @@ const OFFLINE = [
     group({ os: "bottlerocket", userData: "#!/bin/bash\necho hi" }),
   ],
   ["error invalid-user-data nodeGroups.general.userData", group({ userData: "[settings.kubernetes]\nmax-pods = 20" })],
+  [
+    "error invalid-user-data nodeGroups.general.userData",
+    group({ userData: "Content-Type: multipart/mixed\n\n--B\n" }),
+  ],
+  [
+    "error invalid-user-data nodeGroups.general.userData",
+    group({ userData: "Content-Type: multipart/mixed; boundary=A\n\n--B\n\necho\n--B--\n" }),
+  ],
+  [
+    "error invalid-user-data nodeGroups.general.userData",
+    group({ userData: "---\r\napiVersion: node.eks.aws/v1alpha1\r\nspec: [\r\n" }),
+  ],
   ["error kubelet-field nodeGroups.general.kubelet.eviction-hard", group({ kubelet: { "eviction-hard": {} } })],
   ["error unknown-addon addons.metric-server", { addons: { "metric-server": {} } }],
   ["error unknown-addon addons.corends", { addons: { corends: false } }],

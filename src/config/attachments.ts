@@ -1,17 +1,16 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join, posix, resolve } from "node:path";
-import { isRecord, valueAt } from "../values.ts";
+import { posix, resolve } from "node:path";
 import type { Path } from "./common.ts";
 import type { Problem } from "./finding.ts";
-import { LIMITS } from "./limits.ts";
+import { type FileFinding, type Folder, fileError, type Listing, readFolder, skippedFile } from "./folder.ts";
+import { objectsIn, objectsInFolder } from "./manifests.ts";
 import type { Config } from "./schema.ts";
 import { isLocalChart } from "./workloads.ts";
-import { parseDocuments } from "./yaml.ts";
 
-export type Folder = Record<string, Uint8Array>;
+export type { Folder };
 
 export interface Manifest {
   path: Path;
+  /** An integer that a number would round is a bigint, so write it with `manifestText`. */
   object: Record<string, unknown>;
 }
 
@@ -21,115 +20,102 @@ export interface Attachments {
   /** Local charts, by the path that the config gives. */
   charts: Record<string, Folder>;
   terraform: Folder;
+  /** What only reading shows, kept for the rules to report. */
+  warnings: Problem[];
 }
 
 const BACKEND =
   /^\s*terraform\s*\{(?:(?!^\}).)*?^\s*(backend\s+"?\w+"?|cloud)\s*\{|"terraform"\s*:.*?"(backend|cloud)"\s*:\s*[[{]/ms;
+const TERRAFORM_FILE = /\.(tf|tofu)(\.json)?$/;
+const RESTORE = "Restore what it held. If what it declared is meant to go, remove it.";
 
-export const NO_ATTACHMENTS: Attachments = { manifests: [], charts: {}, terraform: {} };
+export const NO_ATTACHMENTS: Attachments = { manifests: [], charts: {}, terraform: {}, warnings: [] };
 
 /** `folderOf` gives the folder of the file that declares a key, which is what its relative path starts from. */
 export function readAttachments(config: Config, folderOf: (path: Path) => string): [Attachments, Problem[]] {
   const problems: Problem[] = [];
-  const complain = (rule: string, path: Path, message: string, fix: string): void =>
-    void problems.push({ rule, severity: "error", path, message, fix });
+  const report = (path: Path, findings: FileFinding[]): void =>
+    void problems.push(...findings.map((finding) => ({ ...finding, path })));
 
-  function read(name: string, path: Path): Folder {
-    const root = resolve(folderOf(path), name);
-    const refuse = (rule: string, message: string, fix: string): Folder => {
-      complain(rule, path, message, fix);
-      return {};
-    };
-    if (/^https?:/.test(name))
-      return refuse(
-        "missing-file",
-        "Slipway fetches nothing, so that each run applies the same.",
-        "Save the file beside the config.",
-      );
-    if (!existsSync(root))
-      return refuse("missing-file", `There is no ${name}.`, "Give a path from the file that names it.");
-    const sizes = filesIn(root);
-    if (sizes.reduce((total, [, size]) => total + size, 0) > LIMITS.attachedBytes)
-      return refuse(
-        "too-large",
-        `${name} holds more than ${LIMITS.attachedBytes / 2 ** 20} MiB.`,
-        "Name a folder with only what is needed.",
-      );
-    return Object.fromEntries(sizes.map(([file]) => [file, readFileSync(join(root, file))]));
+  function read(name: string, path: Path): Listing | undefined {
+    const fetched = "Slipway fetches nothing, so that each run applies the same.";
+    const result = /^https?:/.test(name)
+      ? [fileError("missing-file", fetched, "Save the file beside the config.")]
+      : readFolder(resolve(folderOf(path), name), name);
+    if (!Array.isArray(result)) return result;
+    report(path, result);
+    return undefined;
   }
 
-  function objectsIn(name: string, path: Path): unknown[] {
-    const files = Object.entries(read(name, path)).filter(([file]) => /^$|\.(ya?ml|json)$/.test(file));
-    return files.flatMap(([file, bytes]) => {
-      try {
-        return documentsIn(bytes);
-      } catch (error) {
-        complain("invalid-manifest", path, `${join(name, file)}: ${(error as Error).message}`, "Mend the file.");
-        return [];
-      }
-    });
+  function checked(
+    name: string,
+    path: Path,
+    check: (listing: Listing, shown: string) => Iterable<FileFinding>,
+  ): Folder {
+    const listing = read(name, path);
+    if (listing) report(path, [...check(listing, name)]);
+    return listing?.files ?? {};
   }
 
   const manifests = config.manifests.flatMap((entry, index) => {
     const path = ["manifests", index];
-    const objects = (typeof entry === "string" ? objectsIn(entry, path) : [entry]).flatMap((each) =>
-      isRecord(each) && each.kind === "List" ? (each.items ?? []) : [each],
-    );
-    return objects.flatMap((object) => {
-      const fix = mendingOf(object);
-      if (!fix) return [{ path, object: object as Manifest["object"] }];
-      complain("invalid-manifest", path, "This holds something that is not a valid Kubernetes object.", fix);
-      return [];
-    });
+    const listing = typeof entry === "string" && read(entry, path);
+    if (listing === undefined) return [];
+    const { objects, findings } = listing ? objectsInFolder(listing, String(entry)) : objectsIn([entry], "This");
+    report(path, findings);
+    return objects.map((object) => ({ path, object }));
   });
 
-  const controller = config.loadBalancerController;
+  const charts: Attachments["charts"] = {};
+  const roots = new Map<string, string>();
+  for (const [chart, path] of localCharts(config)) {
+    const root = resolve(folderOf(path), chart);
+    if ((roots.get(chart) ?? root) !== root) {
+      const message = `${chart} is another folder here than in the other file that names it.`;
+      report(path, [fileError("file-name", message, "Write one of the two paths differently.")]);
+    }
+    roots.set(chart, root);
+    charts[chart] = checked(chart, path, chartFindings);
+  }
+
+  const terraform = config.terraform ? checked(config.terraform, ["terraform"], terraformFindings) : {};
+  const of = (severity: Problem["severity"]): Problem[] => problems.filter((each) => each.severity === severity);
+  return [{ manifests, charts, terraform, warnings: of("warning") }, of("error")];
+}
+
+function localCharts({ charts, loadBalancerController: controller }: Config): [string, Path][] {
   const sources: [string | undefined, Path][] = [
-    ...Object.entries(config.charts).map(([name, { chart }]): [string, Path] => [chart, ["charts", name, "chart"]]),
+    ...Object.entries(charts).map(([name, { chart }]): [string, Path] => [chart, ["charts", name, "chart"]]),
     [typeof controller === "object" ? controller.chart : undefined, ["loadBalancerController", "chart"]],
   ];
-  const charts = Object.fromEntries(
-    sources.flatMap(([chart, path]) => (isLocalChart(chart) ? [[chart, read(chart, path)]] : [])),
-  );
-  const terraform = config.terraform ? read(config.terraform, ["terraform"]) : {};
-  for (const [file, bytes] of Object.entries(terraform)) {
+  return sources.filter((source): source is [string, Path] => isLocalChart(source[0]));
+}
+
+function* chartFindings({ files, hidden }: Listing, shown: string): Iterable<FileFinding> {
+  if (!Object.keys(files).some((file) => /^$|^(templates|charts|crds)\//.test(file)))
+    yield fileError("empty-file", `${shown} has no templates.`, "Restore them, or give the chart's own folder.");
+  for (const [file, { length }] of Object.entries(files))
+    if (length === 0 && /^$|\.tgz$|(^|\/)(templates|crds)\/.*\.(ya?ml|json)$/i.test(file))
+      yield fileError("empty-file", `${posix.join(shown, file)} is empty.`, RESTORE);
+  // Helm would hand these to `.Files`. Those at the top are other tools' settings.
+  for (const file of hidden.filter((each) => /\/\.(?!git|keep$|DS_Store$|[#_]|.*\.sw.$)[^/]*$/.test(each)))
+    yield skippedFile(`${posix.join(shown, file)} is hidden, so it is left out.`, "If the chart needs it, rename it.");
+}
+
+function* terraformFindings({ files }: Listing, shown: string): Iterable<FileFinding> {
+  const isRoot = (file: string): boolean => !file.includes("/") && TERRAFORM_FILE.test(file);
+  if (!Object.keys(files).some((file) => isRoot(file.toLowerCase())))
+    yield fileError("empty-file", `${shown} has no .tf files.`, "Restore them, or name the folder that has them.");
+  for (const [file, bytes] of Object.entries(files)) {
+    if (!TERRAFORM_FILE.test(file.toLowerCase())) continue;
+    const [name, text] = [posix.join(shown, file), new TextDecoder().decode(bytes)];
+    if (!TERRAFORM_FILE.test(file))
+      yield fileError("file-name", `The engine would skip ${name}.`, "Write its extension in lower case.");
+    // The standard layout of a module has these even when they are empty, and they hold no resources.
+    if (text.trim() === "" && !/(^|\/)(variables|outputs|versions)\.tf$/.test(file))
+      yield fileError("empty-file", `${name} is empty.`, RESTORE);
     // In an override file it would win silently, and send even a rehearsal to the real state.
-    if (/^[^/]+\.(tf|tofu)(\.json)?$/.test(file) && BACKEND.test(new TextDecoder().decode(bytes)))
-      complain("own-backend", ["terraform"], `${file} names a backend.`, "Remove that block, and name it in `state`.");
+    if (isRoot(file) && BACKEND.test(text))
+      yield fileError("own-backend", `${file} names a backend.`, "Remove that block, and name it in `state`.");
   }
-  return [{ manifests, charts, terraform }, problems];
-}
-
-/** The names and sizes of a folder's files, without hidden ones and states. A single file has the empty name. */
-function filesIn(root: string, name = ""): [string, number][] {
-  const stat = statSync(join(root, name), { throwIfNoEntry: false });
-  if (!stat?.isDirectory()) return stat?.isFile() ? [[name, stat.size]] : [];
-  return readdirSync(join(root, name))
-    .filter((entry) => !/^\.(?!helmignore)|\.tfstate/.test(entry))
-    .sort()
-    .flatMap((entry) => filesIn(root, posix.join(name, entry)));
-}
-
-function documentsIn(bytes: Uint8Array): unknown[] {
-  const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  // Kubernetes reads YAML 1.1, where `yes` is true and `0644` is octal.
-  const documents = parseDocuments(text, {
-    version: "1.1",
-    customTags: (tags) => tags.filter((tag) => !JSON.stringify(tag).match(/timestamp|"TIME"/)),
-  });
-  const [wrong] = documents.flatMap(({ errors }) => errors);
-  if (wrong) throw new Error(`${wrong.message}, on line ${text.slice(0, wrong.pos[0]).split("\n").length}.`);
-  // The way through JSON refuses an alias that holds itself.
-  return documents.flatMap((document) => JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 }))) ?? []);
-}
-
-/** What keeps a value from being an object that Kubernetes takes. */
-function mendingOf(object: unknown): string | undefined {
-  const isText = (value: unknown): boolean => typeof value === "string";
-  const [name, ...maps] = ["name", "labels", "annotations"].map((key) => valueAt(object, ["metadata", key]));
-  if (![valueAt(object, ["apiVersion"]), valueAt(object, ["kind"]), name].every((value) => value && isText(value)))
-    return "Give every object an apiVersion, a kind and a metadata.name, as text.";
-  if (!maps.every((map) => map == null || (isRecord(map) && Object.values(map).every(isText))))
-    return `Put the values of the labels and annotations of ${name} in quotes.`;
-  return undefined;
 }

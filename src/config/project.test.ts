@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
-import { check } from "../offline.ts";
+import { check, compile } from "../offline.ts";
+import { digest } from "../values.ts";
 import { loadProject } from "./project.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "slipway-config-"));
@@ -76,6 +77,39 @@ describe("reads as meant", () => {
     expect(await read(JSON.stringify({ $schema: "schema.json", ...config }, null, "\t"), "slipway.json")).toEqual(
       config,
     );
+  });
+});
+
+describe("what goes to Helm and kubectl", () => {
+  const chart = (values) => `charts: { web: { chart: "oci://example.com/web", version: 1.0.0, values: ${values} } }`;
+
+  it("has their numbers, wherever an anchor stands", async () => {
+    const values = "{ a: 0755, b: 1_000, c: 0b11, d: -0x1F, e: '0755', f: ., g: 123e456, h: *n, enabled: n, y: y }";
+    expect((await read(`${BASE}x-n: &n 010\n${chart(values)}`)).charts.web.values).toEqual({
+      ...{ a: 493, b: 1000, c: 3, d: -31, e: "0755", f: ".", g: "123e456", h: 8, enabled: false, y: "y" },
+    });
+  });
+
+  it("leaves other numbers alone, in a group named values too", async () => {
+    expect((await read(`${BASE}  values: { <<: *general, max: 010 }`)).nodeGroups.values.max).toBe(10);
+  });
+
+  it("keeps every digit of an inline manifest", async () => {
+    const file = written(
+      `${BASE}manifests: [{ apiVersion: a/v1, kind: A, metadata: { name: a }, n: 9007199254740993 }]`,
+    );
+    const { attachments } = await loadProject(file);
+    expect(attachments.manifests[0].object.n).toBe(9007199254740993n);
+    expect(digest(attachments)).toHaveLength(6);
+    expect(await errors(readFileSync(file))).toEqual([]);
+    await compile(file);
+  });
+
+  it("warns of a bare word that stays text where they would read a boolean", async () => {
+    const { findings } = await check(written(BASE + chart('{ debug: no, country: "NO", enabled: no }')));
+    expect(findings.filter(({ rule }) => rule === "ambiguous-value")).toMatchObject([
+      { severity: "warning", path: "charts.web.values.debug", line: 10 },
+    ]);
   });
 });
 

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isRecord, mapValues, valueAt } from "../values.ts";
+import { isRecord, mapValues, toJson, valueAt } from "../values.ts";
 import { type Attachments, readAttachments } from "./attachments.ts";
 import { formatPath, type Path } from "./common.ts";
 import { type Finding, FindingsError, inFileOrder, isUnder, type Locate, type Problem, place } from "./finding.ts";
 import { gapsIn } from "./gaps.ts";
+import { ambiguousValue } from "./kubernetes-parts.ts";
 import type { ClusterConfig, Config } from "./schema.ts";
 import { objectSource, readSource, type Source } from "./source.ts";
 import { validate } from "./validate.ts";
@@ -64,6 +65,11 @@ export async function loadProject(input: string | ClusterConfig, folder: string 
   delete config.extends;
 
   const [attachments, unread] = readAttachments(config, (path) => dirname(declaring(path).file));
+  // The attachments have the exact objects. The config is recorded as JSON, which has no bigint.
+  config.manifests = JSON.parse(toJson(config.manifests));
+  for (const source of sources)
+    for (const path of source.ambiguous?.filter((each) => declaring(each) === source) ?? [])
+      attachments.warnings.push(ambiguousValue(path, String(valueAt(source.data, path))));
   const project = { config, attachments, file: top.file, locate };
   const findings = findingsWith(unread);
   if (findings.length > 0)

@@ -5,6 +5,7 @@ import { absentOn, SlipwayError } from "../errors.ts";
 import { isRecord } from "../values.ts";
 import { formatPath, type Path } from "./common.ts";
 import { type Finding, FindingsError, type Position } from "./finding.ts";
+import { inManifest, withKubernetesParts } from "./kubernetes-parts.ts";
 import { LIMITS } from "./limits.ts";
 import { Flaw, parseDocuments, reservedKey, tooDeep, tooMany, treeOf } from "./yaml.ts";
 
@@ -14,6 +15,8 @@ export interface Source {
   data: Record<string, unknown>;
   /** Mistakes that did not stop it from being read. */
   findings: Finding[];
+  /** Where a bare word stays text, though Helm and kubectl would read a boolean. */
+  ambiguous?: Path[];
   /** The nearest place to `path`, with how many of its steps this file has, and the text typed there. */
   find(path: Path, atKey?: boolean): { depth: number; position: Position; typed?: string };
 }
@@ -124,9 +127,11 @@ export function yamlSource(original: string, file: string, shown: string): Sourc
         "Give each cluster a file, and share settings with `extends`.",
       );
 
+    const { data, ambiguous } = withKubernetesParts(root);
     return {
       file,
-      data: plainData(root.data, "Write keys like `name: shop`, one on each line."),
+      ambiguous,
+      data: plainData(data, "Write keys like `name: shop`, one on each line."),
       findings: flaws.map((flaw) => findingOf(flaw, positionAt(flaw.offset))),
       find(path, atKey) {
         let [tree, depth] = [root, 0];
@@ -153,6 +158,7 @@ function plainData(root: unknown, fix: string): Record<string, unknown> {
     if (++values > LIMITS.values) throw tooMany(0);
     if (path.length > LIMITS.depth) throw tooDeep(0);
     if (path.at(-1) === "__proto__") throw reservedKey(0, path);
+    if (typeof value === "bigint" && inManifest(path)) return;
     if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(item, [...path, index]);
     else if (isRecord(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
     else if (value != null && typeof value !== "string" && typeof value !== "boolean" && !Number.isFinite(value))

@@ -67,13 +67,15 @@ export interface Tree {
   keyOffset?: number;
   /** A scalar as it was written. */
   typed?: string;
+  /** It has neither quotes nor a tag, so its type is a guess. */
+  plain?: boolean;
   children: Map<string, Tree>;
   /** With aliases written out. */
   size: number;
   depth: number;
 }
 
-const SWITCH = /^(enabled?|disabled?|create|install)([A-Z]|$)|Enabled$/;
+export const SWITCH = /^(enabled?|disabled?|create|install)([A-Z]|$)|Enabled$/;
 
 /** YAML's guess at a type, except where that loses what was written or is not what Helm and kubectl would read. */
 function scalarValue({ value, source, type }: Scalar.Parsed, key: string): unknown {
@@ -104,7 +106,12 @@ export function treeOf(root: ParsedNode | null, flaws: Flaw[]): Tree {
     const leaf = { data: null, offset, children: new Map(), size: 1, depth: 0 };
     if (!node) return leaf;
     const tree = isScalar(node)
-      ? { ...leaf, data: scalarValue(node, String(path.at(-1))), typed: node.source }
+      ? {
+          ...leaf,
+          data: scalarValue(node, String(path.at(-1))),
+          typed: node.source,
+          plain: node.type === "PLAIN" && !node.tag,
+        }
       : branch(
           offset,
           isMap(node) ? entries(node, path) : node.items.map((item, index) => read(item, [...path, index])),

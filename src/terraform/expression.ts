@@ -1,11 +1,11 @@
-import { digest } from "../values.ts";
+import { digest, isRecord } from "../values.ts";
 
 /** Something that the engine evaluates. Every plain string is text, so a user's `${...}` can never become code. */
 export abstract class Expression {
   declare private readonly brand: never;
 }
 
-export type Value = string | number | boolean | null | Expression | readonly Value[] | ValueMap;
+export type Value = string | number | bigint | boolean | null | Expression | readonly Value[] | ValueMap;
 export type ValueMap = { readonly [key: string]: Value | undefined };
 export type Text = string | Expression;
 
@@ -75,10 +75,14 @@ export function inModule(file: string): Text {
 export function serialize<T>(data: T, write: (plain: T) => string): Text {
   const expressions: Expression[] = [];
   const mark = `expression${digest(data, 12)}`;
-  const plain = JSON.stringify(data, (_, value) =>
-    value instanceof Expression ? `${mark}${expressions.push(value) - 1}${mark}` : value,
-  );
-  const pieces = write(JSON.parse(plain)).split(mark);
+  const plain = (value: unknown): unknown => {
+    if (value instanceof Expression) return `${mark}${expressions.push(value) - 1}${mark}`;
+    if (Array.isArray(value)) return value.map(plain);
+    if (!isRecord(value)) return value;
+    const entries = Object.entries(value).filter(([, each]) => each !== undefined);
+    return Object.fromEntries(entries.map(([key, each]) => [key, plain(each)]));
+  };
+  const pieces = write(plain(data) as T).split(mark);
   return concat(
     ...pieces.map((piece, index) => (index % 2 === 0 ? piece : (expressions[Number(piece)] as Expression))),
   );

@@ -32,7 +32,7 @@ export function awsStack(cluster: Cluster): Stack {
   }
   // A prefix keeps the user's files from replacing ours, and keeps the endings that Terraform gives a meaning.
   for (const [file, content] of Object.entries(cluster.attachments.terraform)) {
-    stack.asset(/^[^/]+\.tf(\.json)?$/.test(file) ? `own_${file}` : file, content);
+    stack.asset(/^[^/]+\.(tf|tofu)(\.json)?$/.test(file) ? `own_${file}` : file, content);
   }
   return stack;
 }

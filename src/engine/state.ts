@@ -1,8 +1,7 @@
-import { type Lock, parseLock } from "../config/lock.ts";
-import { type Config, configSchema } from "../config/schema.ts";
-import { SlipwayError } from "../errors.ts";
-import type { Versions } from "../model/inputs.ts";
-import { RECORD_FORMAT, RECORD_OUTPUT } from "../stacks/root.ts";
+import { parseRecord, type Recorded } from "../config/record.ts";
+import { RECORD_OUTPUT } from "../stacks/root.ts";
+
+export type { Applied } from "../config/record.ts";
 
 export type Attributes = Record<string, unknown>;
 
@@ -26,17 +25,9 @@ export interface StoredResource {
   attributes: Attributes;
 }
 
-/** What a stack was last compiled from. */
-export interface Applied {
-  config: Config;
-  lock: Lock;
-  versions?: Versions;
-}
-
-export interface State {
+export interface State extends Partial<Recorded> {
   resources: Map<string, StoredResource>;
   outputs: Record<string, unknown>;
-  applied?: Applied;
 }
 
 export const EMPTY_STATE: State = { resources: new Map(), outputs: {} };
@@ -56,18 +47,6 @@ export function readState({ outputs = {}, resources = [] }: RawState): State {
     outputs: Object.fromEntries(
       Object.entries(outputs).flatMap(([name, { value, sensitive }]) => (sensitive ? [] : [[name, value]])),
     ),
-    applied: typeof record === "string" ? readRecord(record) : undefined,
+    ...(typeof record === "string" && parseRecord(record)),
   };
-}
-
-function readRecord(text: string): Applied {
-  const { format, config, lock, versions } = JSON.parse(text);
-  const parsed = configSchema.safeParse(config);
-  if (format > RECORD_FORMAT || !parsed.success) {
-    throw new SlipwayError(
-      `The state was written by a newer Slipway: it has format ${format}, and this one knows up to ${RECORD_FORMAT}${format > RECORD_FORMAT ? "" : " but not all its keys"}.`,
-      { fix: "Upgrade Slipway." },
-    );
-  }
-  return { config: parsed.data, lock: parseLock(lock, "The lock in the state"), versions };
 }

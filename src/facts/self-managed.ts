@@ -13,14 +13,25 @@ export const BUCKET_KEYS = {
   backups: "backups/",
 };
 
+/**
+ * The newest version of the messages below. Raise it when an older machine or CLI would misread one. The scripts in
+ * assets/self-managed must then report it, and a change to them replaces every running control-plane machine.
+ */
+export const PROTOCOL = 1;
+
+export interface Message {
+  /** Absent means 1, which is how the scripts write it. In a report, it is the newest that the machine understands. */
+  protocol?: number;
+}
+
 /** Asks every control-plane machine for a fresh report, and one of them for a snapshot. */
-export interface Order {
+export interface Order extends Message {
   id: string;
   snapshot?: { key: string; member: string };
 }
 
 /** Has every machine leave its data behind and start from a snapshot. */
-export interface Restore {
+export interface Restore extends Message {
   generation: string;
   key: string;
   /** The etcd revision to go on from, which is above any that a client has seen. */
@@ -28,7 +39,7 @@ export interface Restore {
 }
 
 /** What a control-plane machine last said about itself. */
-export interface Report {
+export interface Report extends Message {
   /** The id of the last order that it saw. */
   order: string;
   instance: string;

@@ -128,6 +128,7 @@ export async function resolveSituation(
 ): Promise<Situation & { findings: Finding[] }> {
   const { project, aws, caller, config } = session;
   const { cluster: unresolved, live, lockFile } = situation;
+  for (const { incomplete } of Object.values(situation.states)) if (incomplete) throw incomplete;
   requireNoErrors(
     project,
     findProblems(unresolved).filter(({ online }) => !online),

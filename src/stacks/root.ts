@@ -1,17 +1,16 @@
-import { formatLock } from "../config/lock.ts";
+import { formatRecord } from "../config/record.ts";
 import { PROVIDERS, type ProviderName } from "../facts/components.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { backendOf, type StackName } from "../model/state.ts";
 import { call, inModule, type ValueMap } from "../terraform/expression.ts";
 import { Stack } from "../terraform/stack.ts";
 
-export const RECORD_FORMAT = 1;
 export const RECORD_OUTPUT = "slipway";
 
 /** What both stacks start from: their providers' versions, their backend, and a record of what they were made from. */
 export function rootStack(cluster: Cluster, name: StackName, providers: ProviderName[]): Stack {
   const stack = new Stack();
-  const { config, lock, versions } = cluster;
+  const { config, lock } = cluster;
   const backend = backendOf(cluster, name);
   const required = providers.map((provider) => [
     provider,
@@ -30,13 +29,8 @@ export function rootStack(cluster: Cluster, name: StackName, providers: Provider
       },
     ],
   });
-  // In the file's own order of keys, or the record would change on the first run that reads the lock back.
-  const recorded = JSON.parse(formatLock({ ...lock, imports: undefined }));
   // As an output it lands in the state, whatever the backend, so that any machine can see what was last applied.
-  stack.asset(
-    "slipway.json",
-    `${JSON.stringify({ format: RECORD_FORMAT, config, lock: recorded, versions }, null, 2)}\n`,
-  );
+  stack.asset("slipway.json", formatRecord(cluster));
   stack.output(
     RECORD_OUTPUT,
     "The config and lock that this stack was compiled from.",

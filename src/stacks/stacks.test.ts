@@ -1,37 +1,8 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { clusterWith } from "../../test/support/cluster.ts";
-import { emptyLock } from "../config/lock.ts";
-import { loadProject } from "../config/project.ts";
-import { resolveCluster } from "../model/cluster.ts";
 import { compile } from "../offline.ts";
 import { compileStacks } from "./index.ts";
-
-const NAME_ARGUMENTS = ["name", "node_group_name", "fargate_profile_name", "key_name", "bucket"];
-
-// Users' states hold these. A line may be added to this file; one that changes needs a `moved` block.
-test("resource addresses and AWS names stay as they are", async () => {
-  const lines = [];
-  for (const example of [
-    "01-minimal",
-    "03-isolated",
-    "06-nodes",
-    "07-fargate",
-    "08-identity",
-    "10-workloads",
-    "11-ingress",
-    "14-karpenter",
-  ]) {
-    const stacks = compileStacks(
-      resolveCluster({ ...(await loadProject(`examples/${example}.yaml`)), lock: emptyLock() }),
-    );
-    for (const [address, { args }] of Object.values(stacks).flatMap(({ resources }) => [...resources])) {
-      const name = NAME_ARGUMENTS.map((key) => args[key]).find((value) => typeof value === "string");
-      if (!lines.some((line) => line.split(" ")[0] === address)) lines.push([address, name].filter(Boolean).join(" "));
-    }
-  }
-  await expect(`${lines.sort().join("\n")}\n`).toMatchFileSnapshot("../../test/golden/addresses.txt");
-});
 
 test("the minimal cluster reads as a person would write it", async () => {
   const { aws, kubernetes } = await compile("examples/01-minimal.yaml");

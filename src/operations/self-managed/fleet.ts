@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "../../cloud/cluster-bucket.ts";
 import type { LiveMember } from "../../cloud/members.ts";
 import { SlipwayError } from "../../errors.ts";
-import { BUCKET_KEYS, type Order, type Report, type Restore } from "../../facts/self-managed.ts";
+import { BUCKET_KEYS, type Order, PROTOCOL, type Report, type Restore } from "../../facts/self-managed.ts";
 import { waitFor } from "../../wait.ts";
 
 export interface Machine extends LiveMember {
@@ -28,6 +28,10 @@ function keyOf(snapshot: string): string {
   return `${BUCKET_KEYS.backups}${snapshot}${SUFFIX}`;
 }
 
+function protocolOf(report: Report | undefined): number {
+  return report?.protocol ?? 1;
+}
+
 /** The control-plane machines. They are reached through the bucket, which works when the API is private or down. */
 export class Fleet {
   constructor(
@@ -36,9 +40,16 @@ export class Fleet {
     private readonly signal?: AbortSignal,
   ) {}
 
+  /** Every command reads this before it acts, so none acts on machines that it might misunderstand. */
   async machines(): Promise<Machine[]> {
     const withReport = async (member: LiveMember): Promise<Machine> => {
       const report = await this.store.read<Report>(`${BUCKET_KEYS.reports}${member.key}.json`);
+      if (protocolOf(report) > PROTOCOL) {
+        throw new SlipwayError(
+          `Control plane member ${member.key} was set up by a newer Slipway: it speaks protocol ${protocolOf(report)}, and this one knows up to ${PROTOCOL}.`,
+          { key: "controlPlane", fix: "Upgrade Slipway." },
+        );
+      }
       return { ...member, report: report?.instance === member.instance?.id ? report : undefined };
     };
     return Promise.all((await this.members()).map(withReport));
@@ -101,7 +112,7 @@ export class Fleet {
     const generation = `restore-${randomUUID().slice(0, 8)}`;
     // No cluster keeps up ten writes a millisecond, so the clock stays ahead of its revision.
     const restore: Restore = { generation, key: keyOf(snapshot), revision: Date.now() * 10 };
-    await this.store.write(BUCKET_KEYS.restore, restore);
+    await this.send(BUCKET_KEYS.restore, restore);
     await this.untilWell(generation);
   }
 
@@ -118,7 +129,13 @@ export class Fleet {
 
   private async order(snapshot?: Order["snapshot"]): Promise<string> {
     const order: Order = { id: randomUUID(), snapshot };
-    await this.store.write(BUCKET_KEYS.order, order);
+    await this.send(BUCKET_KEYS.order, order);
     return order.id;
+  }
+
+  /** All machines read the same object, so it is in the version of the oldest. One that has not reported may be any. */
+  private async send(key: string, message: Order | Restore): Promise<void> {
+    const spoken = (await this.machines()).map(({ report }) => protocolOf(report));
+    await this.store.write(key, { protocol: Math.min(PROTOCOL, ...spoken), ...message });
   }
 }

@@ -670,6 +670,7 @@ const PREVENTED = [
     ({ one }) =>
       expect(one("kubernetes_storage_class").metadata.annotations).toEqual({
         "storageclass.kubernetes.io/is-default-class": "true",
+        "slipway/cluster": "hello",
       }),
   ],
   [

@@ -1,10 +1,11 @@
+import type { Path } from "../config/common.ts";
 import { LIMITS } from "../config/limits.ts";
 import { switchedOn } from "../config/schema.ts";
 import { didYouMean } from "../config/suggest.ts";
 import { isLocalChart, loadBalancerControllerSettings } from "../config/workloads.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { KNOWN_CONTROLLER_VERSIONS } from "../model/features/load-balancer-policy.ts";
-import { titleOf } from "../model/objects.ts";
+import { type KubeObject, titleOf } from "../model/objects.ts";
 import { compressedBytes, fitsInRelease, textOf } from "../model/shards.ts";
 import { BUILT_IN_NAMESPACES, type Chart } from "../model/workloads.ts";
 import { isSet, listed, repeats } from "./common.ts";
@@ -17,17 +18,27 @@ const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
 export const namespace = rule(
   "namespace",
   "A namespace needs a valid name, and the built-in ones are not Slipway's to change.",
-  function* ({ namespaces, charts, config }: Cluster) {
+  function* ({ namespaces, charts, config, attachments }: Cluster) {
     const named = [
       ...namespaces.filter(({ path }) => path[0] !== "serviceAccounts"),
       ...charts.map((chart) => ({ name: chart.namespace, path: [...chart.path, "namespace"] })),
     ];
     for (const { name, path } of named)
       if (!isDnsLabel(name)) yield error(path, `No namespace can be named ${name}.`, nameFix(name, 63));
-    for (const [name, { labels, annotations }] of Object.entries(config.namespaces))
+    const declared = [
+      ...Object.entries(config.namespaces).map(([name, metadata]) => ({
+        ...metadata,
+        name,
+        path: ["namespaces", name],
+      })),
+      ...attachments.manifests.flatMap(({ path, object }: { path: Path; object: KubeObject }) =>
+        object.kind === "Namespace" ? [{ ...object.metadata, path }] : [],
+      ),
+    ];
+    for (const { name = "", labels, annotations, path } of declared)
       if (BUILT_IN_NAMESPACES.includes(name) && (isSet(labels) || isSet(annotations)))
         yield error(
-          ["namespaces", name],
+          path,
           `Kubernetes makes ${name} itself, so these settings would have no effect.`,
           "Set them with kubectl.",
         );
@@ -170,6 +181,20 @@ export const duplicateObject = rule(
   },
 );
 
+export const helmHook = rule(
+  "helm-hook",
+  "An object in `manifests` cannot be a Helm hook, which Helm would delete and make anew with no plan showing it.",
+  function* ({ attachments }: Cluster) {
+    for (const { path, object } of attachments.manifests as { path: Path; object: KubeObject }[])
+      if (object.metadata?.annotations?.["helm.sh/hook"])
+        yield error(
+          path,
+          `${titleOf(object)} is a Helm hook, so it would be deleted and made anew on every change.`,
+          "Remove its helm.sh/hook annotation, or install it with its chart.",
+        );
+  },
+);
+
 export const objectSize = rule(
   "object-size",
   `One object in \`manifests\` may have ${LIMITS.releaseBytes / 1000} kB once it is compressed, so that Helm can keep its record.`,
@@ -195,4 +220,5 @@ export const WORKLOAD_RULES = [
   controllerVersion,
   duplicateObject,
   objectSize,
+  helmHook,
 ];

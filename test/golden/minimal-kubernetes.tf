@@ -78,6 +78,12 @@ provider "kubernetes" {
   host                   = data.terraform_remote_state.aws.outputs.endpoint
   cluster_ca_certificate = base64decode(data.terraform_remote_state.aws.outputs.certificate_authority)
   proxy_url              = var.proxy_url
+  ignore_labels = [
+    "^(([^s]|$)|s([^l]|$)|sl([^i]|$)|sli([^p]|$)|slip([^w]|$)|slipw([^a]|$)|slipwa([^y]|$)|slipway([^/]|$))",
+  ]
+  ignore_annotations = [
+    "^(([^s]|$)|s([^l]|$)|sl([^i]|$)|sli([^p]|$)|slip([^w]|$)|slipw([^a]|$)|slipwa([^y]|$)|slipway([^/]|$))",
+  ]
 
   exec {
     api_version = "client.authentication.k8s.io/v1beta1"
@@ -115,6 +121,10 @@ resource "kubernetes_storage_class_v1" "gp3" {
     name = "gp3"
     annotations = {
       "storageclass.kubernetes.io/is-default-class" = "true"
+      "slipway/cluster"                             = "hello"
+    }
+    labels = {
+      "slipway/managed" = "true"
     }
   }
 }

@@ -17,11 +17,15 @@ function engines(folder) {
  * Runs a command until the sandbox has carried out its nth write and not yet answered it, and then kills Slipway, the
  * engine or both. Gives the call that was cut short, or nothing if the command made fewer writes than that.
  */
-export async function interrupt(folder, command, { write, service, victim, signal = "SIGKILL", loseFolder = false }) {
+export async function interrupt(
+  folder,
+  command,
+  { write, service, victim, signal = "SIGKILL", loseFolder = false, flags = [] },
+) {
   const sandbox = await folder.sandbox();
   const earlier = (await sandbox.record()).length;
   await sandbox.setConditions({ holdWrite: write, holdService: service });
-  const run = folder.try(command, "--sandbox", "--yes");
+  const run = folder.try(command, "--sandbox", "--yes", ...flags);
   const isHeld = async () => (await sandbox.status()).conditions.holdWrite <= 0;
   await waitFor(async () => run.exitCode !== null || isHeld(), { seconds: 900 });
 

@@ -17,7 +17,7 @@ import { refuseForeign, refuseLosses } from "../guard.ts";
 import { importing, type KubernetesPlan, withObjects } from "../kubernetes-plan.ts";
 import { existingObjects, readStorage } from "../observe/workloads.ts";
 import { dataInObject, lossesOf } from "../planning/losses.ts";
-import { KEEP_POLICY, releaseKey } from "../planning/objects.ts";
+import { type Holder, KEEP_POLICY, releaseKey } from "../planning/objects.ts";
 import { type Precautions, precautionsFor } from "../planning/precautions.ts";
 import { objectLines } from "../planning/workload-changes.ts";
 import { handOver } from "./hand-over.ts";
@@ -168,10 +168,12 @@ function restoreArguments(state: RawState, { stack }: Comparison, precautions: P
 async function sparing(kubernetes: Kubernetes, plan: KubernetesPlan, work: () => Promise<void>): Promise<void> {
   const { holdings, objects } = plan.workloads;
   const named = new Set(objects.filter(({ action }) => action === "delete").map(({ object }) => idOf(object)));
-  const atRisk = holdings.before
-    .filter(({ release, address }) => release && plan.changes.some((change) => change.address === address))
-    .flatMap((holder) => holder.objects)
-    .filter((object) => dataInObject(object) && !named.has(idOf(object)));
+  const isChangedChart = ({ release, key, address }: Holder): boolean =>
+    release !== undefined && key !== "manifests" && plan.changes.some((change) => change.address === address);
+  const atRisk = [
+    ...holdings.before.filter(isChangedChart).flatMap((holder) => holder.objects.filter(dataInObject)),
+    ...objects.filter(({ to }) => to.some(isChangedChart)).map(({ object }) => object),
+  ].filter((object) => !named.has(idOf(object)));
   const keeps = ({ metadata }: KubeObject): boolean => metadata?.annotations?.[KEEP_POLICY] !== undefined;
   const keptByChart = new Set(holdings.after.flatMap((holder) => holder.objects.filter(keeps).map(idOf)));
   const bare = (await kubernetes.readAll(atRisk)).filter((object) => !keeps(object));

@@ -25,9 +25,7 @@ export async function renderReleases(
   for (const { name, objects } of documentReleases(cluster).filter(({ name }) =>
     addresses.includes(releaseAddress(name)),
   )) {
-    // Helm keeps no record of a hook.
-    const kept = objects.filter(({ metadata }) => !metadata?.annotations?.["helm.sh/hook"]);
-    rendered.set(releaseAddress(name), withAwsOutputs(kept, outputs) as KubeObject[]);
+    rendered.set(releaseAddress(name), withAwsOutputs(objects, outputs) as KubeObject[]);
   }
   const charts = cluster.charts.filter((chart) =>
     [chart.name, crdRelease(chart)].some((name) => addresses.includes(releaseAddress(name))),

@@ -1,3 +1,4 @@
+import { manifestText } from "../../config/manifest-text.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { identifier, type Named } from "../../model/names.ts";
 import { isClaim, type KubeObject } from "../../model/objects.ts";
@@ -9,6 +10,7 @@ import {
   inModule,
   jsonencode,
   Reference,
+  serialize,
   type Text,
   type Value,
 } from "../../terraform/expression.ts";
@@ -116,7 +118,7 @@ function release(stack: Stack, cluster: Cluster, chart: Chart, after: Dependency
     contents: undefined,
     ...(chart.files ? localChart(stack, chart.name, chart.files) : remoteChart(stack, chart)),
   };
-  const values: Text[] = nonEmpty(chart.values) ? [jsonencode(withAwsOutputs(chart.values))] : [];
+  const values: Text[] = nonEmpty(chart.values) ? [valuesText(chart.values)] : [];
   const crds = chart.upgradesCrds
     ? [crdsOf(stack, chart, { ...source, values: [...values], kube_version: `${cluster.controlPlane.version}.0` })]
     : [];
@@ -142,6 +144,13 @@ function release(stack: Stack, cluster: Cluster, chart: Chart, after: Dependency
     ...(contents ? { description: releaseMark(contents) } : MARKED),
     depends_on: [...after, ...crds],
   });
+}
+
+/** The engine composes Unicode, so text that this would change goes with escapes. */
+function valuesText(values: object): Text {
+  const plain = JSON.stringify(values);
+  const filled = withAwsOutputs(values);
+  return plain === plain.normalize() ? jsonencode(filled) : serialize(filled, manifestText);
 }
 
 function remoteChart(

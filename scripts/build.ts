@@ -11,6 +11,7 @@ const { metafile } = await build({
     index: "src/index.ts",
     "sandbox-daemon": "src/sandbox/daemon.ts",
     heartbeat: "src/engine/heartbeat.ts",
+    "journal-writer": "src/engine/journal-writer.ts",
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",

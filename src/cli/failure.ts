@@ -1,4 +1,7 @@
+import { inspect } from "node:util";
 import { FindingsError } from "../config/finding.ts";
+import { knownSecrets } from "../engine/known-secrets.ts";
+import { redactor } from "../engine/redact.ts";
 import { SlipwayError } from "../errors.ts";
 import { formatFindings, summarizeFindings } from "../report/findings.ts";
 import { styleFor } from "../report/style.ts";
@@ -6,8 +9,14 @@ import { printJson } from "./output.ts";
 
 export function reportFailure(error: unknown, json: boolean): void {
   const style = styleFor(process.stderr);
-  const { message, key, fix } = error instanceof SlipwayError ? error : unexpected(error as Error);
-  const findings = error instanceof FindingsError ? error.findings : undefined;
+  const redact = redactor(knownSecrets);
+  const explained = error instanceof SlipwayError ? error : unexpected(error as Error);
+  const { key, fix } = explained;
+  const message = redact(explained.message);
+  const findings =
+    error instanceof FindingsError
+      ? error.findings.map((finding) => ({ ...finding, message: redact(finding.message) }))
+      : undefined;
   process.exitCode = 1;
   if (json) printJson({ ok: false, error: { message, key, fix }, findings });
   const lines = findings
@@ -18,7 +27,7 @@ export function reportFailure(error: unknown, json: boolean): void {
         ...(fix ? [`  ${fix.replaceAll("\n", "\n  ")}`] : []),
       ];
   console.error(lines.join("\n"));
-  if (process.env.SLIPWAY_DEBUG) console.error(error);
+  if (process.env.SLIPWAY_DEBUG) console.error(redact(inspect(error)));
 }
 
 function unexpected(error: Error & { $metadata?: object; syscall?: string }): SlipwayError {

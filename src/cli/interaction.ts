@@ -1,3 +1,4 @@
+import { removeTemporaryFiles } from "../engine/temporary-files.ts";
 import { SlipwayError } from "../errors.ts";
 import type { Options } from "../operations/options.ts";
 import { showProgress } from "../report/progress.ts";
@@ -30,7 +31,12 @@ export async function interactively<T>(
     );
   };
   const onDetach = (): never => process.exit(INTERRUPTED);
-  const handlers = { SIGINT: onInterrupt, SIGTERM: () => stop.abort(), SIGQUIT: onDetach };
+  // The terminal has gone, so this ends as it would without a handler, which runs no exit hook.
+  const onHangUp = (): void => {
+    removeTemporaryFiles();
+    process.off("SIGHUP", onHangUp).kill(process.pid, "SIGHUP");
+  };
+  const handlers = { SIGINT: onInterrupt, SIGTERM: () => stop.abort(), SIGQUIT: onDetach, SIGHUP: onHangUp };
   for (const [signal, handler] of Object.entries(handlers)) process.on(signal, handler);
   try {
     const track: Options["onEvent"] = (event) => {

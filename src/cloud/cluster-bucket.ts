@@ -11,9 +11,11 @@ export interface Store {
 
 export function s3Store(aws: Aws, Bucket: string): Store {
   const client = aws.client(S3Client);
+  // The name ends in the cluster's account, which need not be the caller's. Anyone could take that name once it is free.
+  const bucket = { Bucket, ExpectedBucketOwner: /\d{12}$/.exec(Bucket)?.[0] };
   const refused = (cause: Error): never => {
     if (cause.name !== "AccessDenied") throw cause;
-    throw new SlipwayError(`The cluster's bucket ${Bucket} does not let you in.`, {
+    throw new SlipwayError(`The cluster's bucket ${Bucket} does not let you in, or belongs to another account.`, {
       key: "access",
       fix: "Add your role to `access`, or run as one that is there.",
       cause,
@@ -22,16 +24,16 @@ export function s3Store(aws: Aws, Bucket: string): Store {
   return {
     async read(Key) {
       const answer = await client
-        .send(new GetObjectCommand({ Bucket, Key }))
+        .send(new GetObjectCommand({ ...bucket, Key }))
         .catch(absentOn("NoSuchKey", "NoSuchBucket"))
         .catch(refused);
       return answer?.Body && JSON.parse(await answer.Body.transformToString());
     },
     async write(Key, value) {
-      await client.send(new PutObjectCommand({ Bucket, Key, Body: JSON.stringify(value) })).catch(refused);
+      await client.send(new PutObjectCommand({ ...bucket, Key, Body: JSON.stringify(value) })).catch(refused);
     },
     async list(Prefix) {
-      const pages = paginateListObjectsV2({ client }, { Bucket, Prefix });
+      const pages = paginateListObjectsV2({ client }, { ...bucket, Prefix });
       const objects = await collect(pages, (page) => page.Contents).catch(refused);
       return objects.map(({ Key = "", Size = 0 }) => ({ key: Key, bytes: Size }));
     },

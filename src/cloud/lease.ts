@@ -1,13 +1,16 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
-import { absentOn } from "../errors.ts";
+import { absentOn, SlipwayError } from "../errors.ts";
+import type { Encryption } from "../model/state.ts";
 import type { Aws } from "./aws.ts";
+import type { BucketAddress } from "./state-bucket.ts";
 
+const LEASE_FORMAT = 1;
 export const HEARTBEAT_SECONDS = 20;
 const LAPSE_SECONDS = 120;
 
-export interface LeaseAddress {
-  Bucket: string;
+export interface LeaseAddress extends BucketAddress {
   Key: string;
+  encryption?: Encryption;
 }
 
 /** A process, with its start time so that a later one with the same number is not mistaken for it. */
@@ -18,6 +21,8 @@ export interface ProcessId {
 
 /** Who is changing a cluster. One that is left behind also tells the next run that this one did not finish. */
 export interface Lease {
+  /** Set when it is written. One without it is format 1. */
+  format?: number;
   id: string;
   command: string;
   user: string;
@@ -50,7 +55,15 @@ export async function readLease(aws: Aws, address: LeaseAddress): Promise<{ leas
     .client(S3Client)
     .send(new GetObjectCommand(address))
     .catch(absentOn("NoSuchKey", "NoSuchBucket"));
-  return object?.Body && { lease: JSON.parse(await object.Body.transformToString()), etag: object.ETag };
+  if (!object?.Body) return undefined;
+  const lease: Lease = JSON.parse(await object.Body.transformToString());
+  if ((lease.format ?? 1) > LEASE_FORMAT) {
+    throw new SlipwayError(
+      `The cluster's lease was written by a newer Slipway: it has format ${lease.format}, and this one knows up to ${LEASE_FORMAT}.`,
+      { fix: "Upgrade Slipway." },
+    );
+  }
+  return { lease, etag: object.ETag };
 }
 
 /** Writes only if the object is still the one with `etag`, or still absent. Gives whether it did. */
@@ -60,18 +73,31 @@ export async function writeLease(
   lease: Lease,
   etag: string | undefined,
 ): Promise<boolean> {
+  const Body = JSON.stringify({ format: LEASE_FORMAT, ...lease });
   const put = new PutObjectCommand({
     ...address,
-    Body: JSON.stringify(lease),
-    ServerSideEncryption: "AES256",
+    Body,
+    ServerSideEncryption: address.encryption?.algorithm,
+    SSEKMSKeyId: address.encryption?.key,
     ...(etag ? { IfMatch: etag } : { IfNoneMatch: "*" }),
   });
   const written = await aws
     .client(S3Client)
     .send(put)
-    .catch(absentOn("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"));
+    .catch(absentOn("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"))
+    .catch((cause) => Promise.reject(cause.name === "AccessDenied" ? refused(address, cause) : cause));
   // A write whose answer was lost is sent again, and then finds itself in the way.
-  return written !== undefined || JSON.stringify((await readLease(aws, address))?.lease) === JSON.stringify(lease);
+  return written !== undefined || JSON.stringify((await readLease(aws, address))?.lease) === Body;
+}
+
+function refused({ Bucket, encryption }: LeaseAddress, cause: Error): SlipwayError {
+  const header =
+    " If its policy demands an encryption header, you also need s3:GetEncryptionConfiguration, and its default must be AES256 or a KMS key's ARN.";
+  return new SlipwayError(`The state bucket ${Bucket} refused the lease: ${cause.message}`, {
+    key: "state",
+    fix: `Check that you may write to it and use its key.${encryption?.algorithm ? "" : header}`,
+    cause,
+  });
 }
 
 /** Changes the lease if it is still the one with this id. Gives whether it was. */

@@ -12,10 +12,10 @@ export async function readSecret(aws: Aws, source: SecretSource, key: string): P
         key,
         fix: "Set it, and run the same command again.",
       });
-    return value;
+    return requireValue(value, `The environment variable ${source.env}`, key);
   }
   const { secretsManager: SecretId, field } = source;
-  const { SecretString = "" } = await aws
+  const { SecretString } = await aws
     .client(SecretsManagerClient)
     .send(new GetSecretValueCommand({ SecretId }))
     .catch((cause) => {
@@ -25,13 +25,24 @@ export async function readSecret(aws: Aws, source: SecretSource, key: string): P
         cause,
       });
     });
+  if (SecretString === undefined)
+    throw new SlipwayError(`The secret ${SecretId} is binary.`, { key, fix: "Store it as text, such as base64." });
   const value = field ? fieldOf(SecretString, field) : SecretString;
   if (value === undefined)
     throw new SlipwayError(`The secret ${SecretId} has no field ${field}.`, {
       key,
       fix: "Name a field of a JSON secret, or leave `field` out.",
     });
-  return value;
+  return requireValue(value, field ? `The field ${field} of the secret ${SecretId}` : `The secret ${SecretId}`, key);
+}
+
+/** CI gives an empty string for a secret that it does not have, and applying that would blank the live one. */
+function requireValue(value: unknown, what: string, key: string): unknown {
+  if (value !== null && (typeof value !== "string" || value.trim())) return value;
+  throw new SlipwayError(`${what} is empty.`, {
+    key,
+    fix: "Give it a value. If it is meant to be empty, set it in `values` instead.",
+  });
 }
 
 function fieldOf(json: string, field: string): unknown {

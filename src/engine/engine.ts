@@ -17,8 +17,11 @@ import {
   type PlannedChange,
   parseMessage,
   plannedChanges,
+  redactLine,
 } from "./messages.ts";
+import { redactor } from "./redact.ts";
 import { EMPTY_STATE, type RawState, readState, type State } from "./state.ts";
+import { temporaryFile, writesTemporaryFile } from "./temporary-files.ts";
 
 export interface EnginePlan {
   changes: PlannedChange[];
@@ -41,7 +44,7 @@ export class Engine {
   /** The values of the stack's variables. They go by the environment, so that secrets are in no file. */
   variables: Record<string, string | undefined> = {};
 
-  /** What must not be repeated from the engine's messages. */
+  /** What is hidden in failures, in the journal and in `describe`. What `run` gives back is left as it is. */
   readonly secrets = new Set<string>();
 
   private files?: Files;
@@ -67,7 +70,7 @@ export class Engine {
   }
 
   private get planFile(): string {
-    return join(this.folder, `${process.pid}.tfplan`);
+    return temporaryFile(this.folder, "tfplan");
   }
 
   async discardPlan(): Promise<void> {
@@ -158,29 +161,18 @@ export class Engine {
   /** `what` is a saved plan's path, or flags such as `-auto-approve`. */
   async apply(what: string[], options: ApplyOptions): Promise<void> {
     options.signal?.throwIfAborted();
-    const id = await startJournaled(this.program, ["apply", ...MACHINE_READABLE, ...what], this.folder, this.env);
+    const args = ["apply", ...MACHINE_READABLE, ...what];
+    const id = await startJournaled(this.program, args, this.folder, this.env, [...this.secrets]);
     await options.onStart(id);
     const messages = await follow(this.folder, id, options);
     options.signal?.throwIfAborted();
-    if (!finished(messages)) throw this.failure(messages);
+    if (!finished(messages)) throw new EngineFailure(messages);
   }
 
   /** The engine's own account of a saved plan. A release's metadata is left out: its notes may hold passwords. */
   async describe(planFile: string): Promise<string> {
-    return (await this.run(["show", "-no-color", planFile])).replace(
-      /^( +)[~-] metadata += \{\n[\s\S]*?\n\1 {2}\} -> .*\n/gm,
-      "",
-    );
-  }
-
-  private failure(messages: Message[]): EngineFailure {
-    const hide = (text: string): string =>
-      [...this.secrets].reduce((rest, secret) => rest.replaceAll(secret, "(secret)"), text);
-    return new EngineFailure(
-      JSON.parse(JSON.stringify(messages), (key, value) =>
-        ["summary", "detail", "@message"].includes(key) ? hide(value) : value,
-      ),
-    );
+    const shown = await this.run(["show", "-no-color", planFile]);
+    return redactor(this.secrets)(shown.replace(/^( +)[~-] metadata += \{\n[\s\S]*?\n\1 {2}\} -> .*\n/gm, ""));
   }
 
   /** Runs a command that changes no resource, and so may be cut short. */
@@ -194,11 +186,17 @@ export class Engine {
       maxBuffer: 2 ** 30,
       cancelSignal: stop && this.signal ? AbortSignal.any([stop, this.signal]) : (stop ?? this.signal),
     };
-    const { failed, stdout, stderr, shortMessage } = await execa(this.program, args, options);
+    const child = execa(this.program, args, options);
+    if (args[0] === "plan") writesTemporaryFile(child);
+    const { failed, stdout, stderr, shortMessage } = await child;
     this.signal?.throwIfAborted();
     if (!failed) return stdout;
-    const reported = args.includes("-json") ? stdout.split("\n").map(parseMessage) : [];
-    throw this.failure([...reported, { type: "text", "@message": stderr || (shortMessage ?? "") }]);
+    const redact = redactor(this.secrets);
+    const reported = args.includes("-json") ? stdout.split("\n").map((line) => redactLine(line, redact)) : [];
+    throw new EngineFailure([
+      ...reported.map(parseMessage),
+      { type: "text", "@message": redact(stderr || (shortMessage ?? "")) },
+    ]);
   }
 }
 

@@ -4,7 +4,7 @@ import type { Files } from "../terraform/stack.ts";
 
 const LIST = ".slipway-files";
 
-function writtenBefore(folder: string): string[] {
+export function writtenBefore(folder: string): string[] {
   return existsSync(join(folder, LIST)) ? readFileSync(join(folder, LIST), "utf8").split("\n") : [];
 }
 

@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ProcessId } from "../cloud/lease.ts";
 import type { Environment } from "../cloud/target.ts";
+import { packageFile } from "../toolchain/paths.ts";
 import { type Message, parseMessage } from "./messages.ts";
 import { identify, isRunning } from "./processes.ts";
+import { tail } from "./tail.ts";
 
 export const JOURNAL = "journal.jsonl";
 const PROCESS = "journal.pid";
@@ -15,6 +15,11 @@ const PROCESS = "journal.pid";
 export interface Following {
   onMessage(message: Message): void;
   signal?: AbortSignal;
+}
+
+/** The engine's process, and the one that writes the journal for it where there are secrets. */
+interface Processes extends ProcessId {
+  writer?: ProcessId;
 }
 
 /**
@@ -26,44 +31,70 @@ export async function startJournaled(
   args: string[],
   folder: string,
   env: Environment,
+  secrets: string[],
 ): Promise<ProcessId> {
-  rmSync(join(folder, JOURNAL), { force: true });
-  const journal = openSync(join(folder, JOURNAL), "a", 0o600);
-  const child = spawn(program, args, { cwd: folder, env, detached: true, stdio: ["ignore", journal, journal] });
+  const path = join(folder, JOURNAL);
+  rmSync(path, { force: true });
+  const raw = secrets.length > 0 ? namelessFile(path) : undefined;
+  const journal = openSync(path, "a", 0o600);
+  const output = raw?.writing ?? journal;
+  const child = spawn(program, args, { cwd: folder, env, detached: true, stdio: ["ignore", output, output] });
   const id = identify(child.pid ?? 0);
-  writeFileSync(join(folder, PROCESS), JSON.stringify(id));
-  closeSync(journal);
+  const writer = raw && child.pid ? startWriter(id, raw.reading, journal, secrets) : undefined;
+  writeFileSync(join(folder, PROCESS), JSON.stringify({ ...id, writer }));
+  for (const file of [journal, ...Object.values(raw ?? {})]) closeSync(file);
   await once(child, "spawn");
   child.unref();
   return id;
 }
 
-export function stillRunning(folder: string): ProcessId | undefined {
+/** The system frees such a file when the last process that has it open ends, however that ends. */
+function namelessFile(path: string): Record<"writing" | "reading", number> {
+  const file = { writing: openSync(path, "a", 0o600), reading: openSync(path, "r") };
+  rmSync(path);
+  return file;
+}
+
+function startWriter(engine: ProcessId, raw: number, journal: number, secrets: string[]): ProcessId {
+  const child = spawn(process.execPath, [packageFile("dist", "journal-writer.js")], {
+    detached: true,
+    stdio: ["pipe", journal, "ignore", raw],
+  });
+  // If it dies, the journal ends early, and that is reported.
+  child.stdin?.on("error", () => {}).end(JSON.stringify({ engine, secrets }));
+  child.unref();
+  return identify(child.pid ?? 0);
+}
+
+function processesOf(folder: string): Processes | undefined {
   try {
-    const id: ProcessId = JSON.parse(readFileSync(join(folder, PROCESS), "utf8"));
-    return isRunning(id) ? id : undefined;
+    return JSON.parse(readFileSync(join(folder, PROCESS), "utf8"));
   } catch {
     return undefined;
   }
 }
 
+export function stillRunning(folder: string): ProcessId | undefined {
+  const id = processesOf(folder);
+  return id && isRunning(id) ? id : undefined;
+}
+
 /** Reads the journal until the engine has ended. An abort sends it one interrupt, and never a second, which would lose state. */
 export async function follow(folder: string, id: ProcessId, { onMessage, signal }: Following): Promise<Message[]> {
-  const file = await open(join(folder, JOURNAL));
-  const decoder = new TextDecoder();
+  const writer = processesOf(folder)?.writer;
+  let interrupted = false;
+  const isWriting = (): boolean => {
+    if (!isRunning(id)) return writer !== undefined && isRunning(writer);
+    if (signal?.aborted && !interrupted) interrupted = process.kill(id.pid, "SIGINT");
+    return true;
+  };
+  const file = openSync(join(folder, JOURNAL), "r");
   const messages: Message[] = [];
-  let [unfinished, interrupted] = ["", false];
-  for (let running = true; running; ) {
-    running = isRunning(id);
-    if (running && signal?.aborted && !interrupted) interrupted = process.kill(id.pid, "SIGINT");
-    const lines = (unfinished + decoder.decode(await file.readFile(), { stream: true })).split("\n");
-    unfinished = lines.pop() ?? "";
-    for (const message of lines.map(parseMessage)) {
-      messages.push(message);
-      onMessage(message);
-    }
-    if (running) await sleep(50);
+  for await (const line of tail(file, isWriting)) {
+    const message = parseMessage(line);
+    messages.push(message);
+    onMessage(message);
   }
-  await file.close();
+  closeSync(file);
   return messages;
 }

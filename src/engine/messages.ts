@@ -25,13 +25,28 @@ export interface PlannedChange {
   drifted: boolean;
 }
 
-/** A line that is not JSON comes from a crash, and is kept as one. */
+/** A line that is not a message comes from a crash, and is kept as one. */
 export function parseMessage(line: string): Message {
+  const text = { type: "text", "@message": line };
   try {
-    return JSON.parse(line);
+    const message = JSON.parse(line);
+    return typeof message.type === "string" ? message : text;
   } catch {
-    return { type: "text", "@message": line };
+    return text;
   }
+}
+
+/** What steers a run. These come from the engine and the config, and a secret may happen to be one of their words. */
+const STRUCTURE = ["type", "severity", "action", "addr", "address"];
+
+/** A line of the engine's output, with all of its free text put through `redact`. */
+export function redactLine(line: string, redact: (text: string) => string): string {
+  const message = parseMessage(line);
+  if (message.type === "text") return redact(line);
+  if (message.type === "change_summary") return line;
+  return JSON.stringify(message, (key, value) =>
+    typeof value === "string" && !STRUCTURE.includes(key) ? redact(value) : value,
+  );
 }
 
 export function plannedChanges(messages: Message[]): PlannedChange[] {

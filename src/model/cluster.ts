@@ -11,6 +11,7 @@ import { CLUSTER_TAG, ID_TAG } from "./names.ts";
 import { type Network, resolveNetwork } from "./network.ts";
 import { type NodeGroup, resolveNodeGroups } from "./nodes.ts";
 import { type SelfManaged, selfManaged } from "./self-managed.ts";
+import type { Encryption } from "./state.ts";
 import { resolveStorageClasses, type StorageClass } from "./storage.ts";
 import {
   type Bundle,
@@ -31,6 +32,8 @@ export interface Cluster extends Inputs {
   account?: string;
   /** The role that the providers and the backend take on. */
   role?: string;
+  /** That of the state's bucket, once it has been read. */
+  stateEncryption?: Encryption;
   tags: Record<string, string>;
   network: Network;
   controlPlane: ControlPlane;

@@ -9,6 +9,18 @@ export interface Backend {
   settings: Record<string, unknown>;
 }
 
+/**
+ * A bucket's default encryption, which each write repeats, since many bucket policies refuse a write that names none.
+ * Empty where it cannot be repeated exactly: a write that names none gets the default.
+ */
+export interface Encryption {
+  algorithm?: "AES256" | "aws:kms";
+  key?: string;
+}
+
+/** What Slipway sets on the bucket that it creates. */
+export const DEFAULT_ENCRYPTION: Encryption = { algorithm: "AES256" };
+
 export function defaultBucket(account: string, region: string): string {
   return `slipway-state-${account}-${region}`;
 }
@@ -23,12 +35,13 @@ export function stateFolder(
   return { bucket, prefix: [...prefix.filter(Boolean), region, name].join("/") };
 }
 
-export function backendOf({ config, account, role }: Cluster, stack: StackName): Backend {
+export function backendOf({ config, account, role, stateEncryption }: Cluster, stack: StackName): Backend {
   if (typeof config.state === "object") {
     const fill = (value: unknown): unknown => JSON.parse(JSON.stringify(value).replaceAll("{stack}", stack));
     return { type: config.state.backend, settings: mapValues(config.state.settings, fill) };
   }
   const { bucket, prefix } = stateFolder(config, account) ?? {};
+  const { algorithm, key } = stateEncryption ?? (config.state ? {} : DEFAULT_ENCRYPTION);
   const assume_role = role && { role_arn: role };
   return {
     type: "s3",
@@ -36,7 +49,9 @@ export function backendOf({ config, account, role }: Cluster, stack: StackName):
       bucket,
       key: `${prefix}/${stack}.tfstate`,
       region: config.region,
-      encrypt: true,
+      // Without a key this asks for AES256, whatever the bucket's default.
+      encrypt: algorithm && true,
+      kms_key_id: algorithm === "aws:kms" ? (key ?? "alias/aws/s3") : undefined,
       use_lockfile: true,
       assume_role,
     },

@@ -17,6 +17,7 @@ import {
   throttled,
 } from "./protocol.ts";
 import { quotas } from "./quotas.ts";
+import { requireBucketOwner } from "./s3.ts";
 import { publicParameters } from "./ssm.ts";
 import { sts } from "./sts.ts";
 import type { RecordEntry, World } from "./world.ts";
@@ -54,6 +55,8 @@ export function gateway(world: World): (request: IncomingMessage) => Promise<Rep
       };
       world.record.push(entry);
       await misbehave(world, entry);
+      const owner = request.headers["x-amz-expected-bucket-owner"];
+      if (service === "s3" && owner !== undefined) await requireBucketOwner(world.moto, call, String(owner));
       const reply = (await services[service]?.(call)) ?? (await askMoto(world, call, request, body));
       const counted = entry.write && (world.conditions.holdService ?? service) === service;
       if (counted && world.conditions.holdWrite !== undefined && --world.conditions.holdWrite === 0) {

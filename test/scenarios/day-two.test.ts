@@ -27,7 +27,7 @@ const CONFIG = merge(MINIMAL, {
     { principal: role("reader"), policies: ["AdminView"] },
     { principal: role("deployer"), policies: ["ClusterAdmin"] },
   ],
-  namespaces: { shop: {} },
+  namespaces: { shop: {}, spare: {} },
   serviceAccounts: { "shop/api": {} },
   charts: {
     podinfo: {
@@ -108,7 +108,7 @@ describe("a running cluster", () => {
     ).toEqual([
       ["access", `${ADMIN}.`],
       ["manifests", "notes.example.com."],
-      ["namespaces.shop", "namespaces.shop."],
+      ["namespaces.spare", "namespaces.spare."],
       ["network.serviceCidr", "aws_eks_cluster.main."],
     ]);
   });

@@ -3,6 +3,8 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { merge } from "../../src/values.ts";
 import { MINIMAL, userFolder } from "../support/folder.ts";
 import { interrupt } from "../support/interrupts.ts";
+import { chartOf, claim, crd } from "../support/objects.ts";
+import { deployment } from "../support/workloads.ts";
 
 // Each cycle kills one `up` and one `down`. `npm run test:faults` runs the whole set.
 const CYCLES = Number(process.env.FAULT_CYCLES ?? 2);
@@ -10,11 +12,13 @@ const CONFIG = merge(MINIMAL, {
   network: { zones: 2, nat: "single" },
   storageClasses: false,
   nodeGroups: { general: { min: 1 } },
+  serviceAccounts: { "shop/api": {} },
+  manifests: [crd("Note"), claim("data", "shop")],
 });
 const VICTIMS = ["both", "engine", "both", "slipway"];
 
 async function cycle(folder, disturb = async () => {}) {
-  folder.write("slipway.yaml", CONFIG);
+  folder.write("slipway.yaml", { ...CONFIG, charts: { web: chartOf(folder, "web", [deployment("web", 1)]) } });
   const sandbox = await folder.sandbox();
   const seen = {};
   for (const command of ["up", "down"]) {
@@ -24,7 +28,10 @@ async function cycle(folder, disturb = async () => {}) {
     await sandbox.setConditions({});
     const calls = (await sandbox.record()).slice(earlier);
     seen[command] = { inventory: await sandbox.inventory(), calls };
-    if (command === "up") expect((await folder.json("plan", "--sandbox")).changes).toEqual([]);
+    if (command === "down") continue;
+    expect((await folder.json("plan", "--sandbox")).changes).toEqual([]);
+    const kubectl = await folder.kubectl();
+    seen.up.inventory.push((await kubectl("get", "crd,pvc,serviceaccounts,deployments", "-A", "-o", "name")).stdout);
   }
   await folder.discard();
   return seen;

@@ -3,7 +3,9 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { merge } from "../../src/values.ts";
+import { eventually } from "../support/eventually.ts";
 import { QUICK, userFolder } from "../support/folder.ts";
+import { engines } from "../support/interrupts.ts";
 import { account, chartOf, claim, configMap, crd, namespace, note, objectsIn } from "../support/objects.ts";
 import { deployment } from "../support/workloads.ts";
 
@@ -155,6 +157,22 @@ describe("a cluster that other people use too", () => {
     declare({ manifests: [claim("data")], charts: chart("renamed", configMap("db", { new: "2" })) });
     expect(objectsIn(await up())).toEqual(["change ConfigMap default/db", "move PersistentVolumeClaim default/data"]);
     expect([await uid("pvc", "data"), (await kubectl.get("configmap", "db")).data]).toEqual([first, { new: "2" }]);
+    await settled();
+  });
+
+  test("an install that is killed half way is finished by the next run, with the claim that it was given", async () => {
+    const first = await uid("pvc", "data");
+    // Nothing binds a claim in the sandbox, so Helm waits for this pod.
+    const stuck = deployment("slow", 1, { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] });
+    declare({ charts: chart("slow", claim("data"), stuck) });
+    const run = folder.try("up", "--yes", ...IN_CLUSTER);
+    await eventually(() => exists("deployment", "slow"), true);
+    run.kill("SIGKILL");
+    for (const { pid } of engines(folder)) process.kill(pid, "SIGKILL");
+    await run;
+    declare({ charts: chart("slow", claim("data"), deployment("slow", 1)) });
+    await folder.run("up", "--sandbox", "--yes");
+    expect(await uid("pvc", "data")).toBe(first);
     await settled();
   });
 

@@ -82,7 +82,7 @@ describe("two clusters with load balancers in one VPC", () => {
     expect((await folder.json("status", "--sandbox")).healthy).toBe(true);
   });
 
-  test("plain destroy gets DependencyViolation, and down then leaves nothing, though the API server is gone", async () => {
+  test("plain destroy gets DependencyViolation, and down then removes all that it can prove ours, though the API server is gone", async () => {
     const earlier = (await sandbox.record()).length;
     const attempts = async () =>
       (await sandbox.record()).slice(earlier).filter(({ action }) => action === "DeleteSubnet").length;
@@ -94,7 +94,10 @@ describe("two clusters with load balancers in one VPC", () => {
     expect([exitCode, all]).toEqual([1, expect.stringContaining("DependencyViolation")]);
     expect(await balancers()).toHaveLength(2);
 
-    await folder.run("down", "--sandbox", "--yes");
-    expect(await sandbox.inventory()).toEqual(LEFT_BY_DOWN);
+    // The destroy took the log group out of the state, and the one that EKS has made since has only its name to go by.
+    expect(await folder.run("down", "--sandbox", "--yes")).toMatch(
+      /These will stay:[\s\S]*the log group \/aws\/eks\/hello/,
+    );
+    expect(await sandbox.inventory()).toEqual([...LEFT_BY_DOWN, "logs log-group /aws/eks/hello/cluster"].sort());
   });
 });

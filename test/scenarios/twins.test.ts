@@ -20,7 +20,15 @@ const group = (settings) => ({ instanceTypes: ["m6i.large"], min: 0, max: 1, ...
 const CONFIGS = {
   eks: merge(MINIMAL, {
     tags: { team: "platform" },
-    network: { zones: 2, nat: "single", endpoints: ["s3"], flowLogs: true, dhcp: {}, cni: { customNetworking: true } },
+    network: {
+      zones: 2,
+      nat: "single",
+      endpoints: ["s3"],
+      flowLogs: true,
+      dhcp: {},
+      secondaryCidrs: ["100.64.0.0/16"],
+      cni: { customNetworking: true },
+    },
     controlPlane: { allowedCidrs: ["10.200.0.0/16"], oidc: example("21-managed-extras").controlPlane.oidc },
     nodes: { securityGroupTags: { scanned: "weekly" } },
     nodeGroups: {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isRunning } from "../../src/engine/processes.ts";
 import { waitFor } from "../../src/wait.ts";
 
-function engines(folder) {
+export function engines(folder) {
   const files = ["aws", "kubernetes"].map((stack) =>
     join(folder.path, ".slipway/sandbox/work/slipway.yaml", stack, "journal.pid"),
   );

@@ -20,7 +20,7 @@ const REMEDIES: [RegExp, string][] = [
   [/DependencyViolation/, `Remove what still uses it, ${AGAIN}`],
   [
     /AlreadyExists|ResourceInUse|already exists/,
-    "Something of that name exists and is not Slipway's. Remove it, or name it in the config as an existing one.",
+    "Something has taken that name since the plan was made. Run `slipway plan` to see whose it is.",
   ],
   [/acquiring the state lock/, "If nobody is running the engine on this state, run `slipway unlock`."],
   [

@@ -22,6 +22,11 @@ async function lost({ settings, before, changes = [], deleted = [], claims = [],
 const ownedBy = (owner) => merge(claim("owned"), { metadata: { ownerReferences: [owner] } });
 const onClass = (storageClassName, volumeName) => merge(claim("data"), { spec: { storageClassName, volumeName } });
 const NO_DRIVER = { settings: { storageClasses: false }, changes: ["delete aws_eks_addon.aws-ebs-csi-driver"] };
+const retention = (from, to) => ({
+  before: { controlPlane: { logRetentionDays: from } },
+  settings: { controlPlane: { logRetentionDays: to } },
+  changes: ["update aws_cloudwatch_log_group.control_plane"],
+});
 const set = (whenDeleted) => ({
   apiVersion: "apps/v1",
   kind: "StatefulSet",
@@ -80,6 +85,14 @@ test.each([
     ["addons.aws-ebs-csi-driver"],
   ],
   ["a driver, where the cluster cannot be asked", { ...NO_DRIVER, storage: undefined }, ["addons.aws-ebs-csi-driver"]],
-  ["Auto Mode", { before: { autoMode: true }, settings: { autoMode: false } }, ["autoMode"]],
+  [
+    "Auto Mode",
+    { before: { autoMode: true }, settings: { autoMode: false }, changes: ["update aws_eks_cluster.main"] },
+    ["autoMode"],
+  ],
+  ["aws-auth", { before: { awsAuth: {} }, changes: ["update aws_eks_cluster.main"] }, ["awsAuth"]],
+  ["a shorter retention", retention(365, 7), ["controlPlane.logRetentionDays"]],
+  ["an end to keeping logs for ever", retention(0, 365), ["controlPlane.logRetentionDays"]],
+  ["a longer retention", retention(365, 0), []],
   ["the caller's admin rights", { settings: { access: [{ principal: ADMIN, policies: ["View"] }] } }, [ADMIN]],
 ])("%s", async (_, outcome, names) => expect(await lost(outcome)).toEqual(names));

@@ -37,7 +37,8 @@ export interface Outcome {
 
 /** The one list of what a run would lose. */
 export function lossesOf(outcome: Outcome): Loss[] {
-  return [resourceLosses, objectLosses, driverLosses, autoModeLoss, ownAccessLoss].flatMap((find) => find(outcome));
+  const kinds = [resourceLosses, objectLosses, driverLosses, retentionLosses, clusterSettingLosses, ownAccessLoss];
+  return kinds.flatMap((find) => find(outcome));
 }
 
 function resourceLosses({ changes, before, cluster }: Outcome): Loss[] {
@@ -164,11 +165,49 @@ function driverLosses({ before, cluster, storage, changes }: Outcome): Loss[] {
     });
 }
 
-/** The plan shows this only as an update. */
-function autoModeLoss({ cluster, before }: Outcome): Loss[] {
-  return before?.config.autoMode && !cluster.config.autoMode
-    ? [{ what: "turn Auto Mode off, which ends its nodes and load balancers", key: "autoMode", names: ["autoMode"] }]
-    : [];
+/** What is kept for a time: the resource that says for how long, its config key, and those days, 0 being for ever. */
+const RETAINED: [what: string, address: string, key: string, days: (cluster: Cluster) => number | undefined][] = [
+  [
+    "control plane logs",
+    "aws_cloudwatch_log_group.control_plane",
+    "controlPlane.logRetentionDays",
+    (each) => each.controlPlane.logRetentionDays,
+  ],
+  [
+    "flow logs",
+    "aws_cloudwatch_log_group.flow_logs",
+    "network.flowLogs",
+    (each) => each.network.flowLogs?.retentionDays,
+  ],
+  [
+    "etcd snapshots",
+    "aws_s3_bucket_lifecycle_configuration.cluster",
+    "controlPlane.backupRetentionDays",
+    (each) => each.selfManaged?.backupRetentionDays,
+  ],
+];
+
+function retentionLosses({ cluster, before, changes }: Outcome): Loss[] {
+  return RETAINED.flatMap(([what, address, key, daysOf]) => {
+    const [had, days] = [before && daysOf(before), daysOf(cluster)];
+    const shortened = had !== undefined && days && (had === 0 || days < had) && isUpdated(changes, address);
+    return shortened ? [{ what: `delete the ${what} that are older than ${days} days`, key, names: [key] }] : [];
+  });
+}
+
+function isUpdated(changes: Change[], address: string): boolean {
+  return changes.some((change) => change.address === address && change.action === "update");
+}
+
+/** The plan shows these only as an update of the cluster. */
+function clusterSettingLosses({ cluster, before, changes }: Outcome): Loss[] {
+  const consequences = {
+    autoMode: "turn Auto Mode off, which ends its nodes and load balancers",
+    awsAuth: "turn aws-auth off, which EKS can never turn on again",
+  };
+  return (["autoMode", "awsAuth"] as const)
+    .filter((key) => before?.config[key] && !cluster.config[key] && isUpdated(changes, "aws_eks_cluster.main"))
+    .map((key) => ({ what: consequences[key], key, names: [key] }));
 }
 
 function ownAccessLoss({ cluster, before, callerArn }: Outcome): Loss[] {

@@ -1,16 +1,31 @@
 """Auto Scaling groups that spread over their subnets, and instances that remember what they were launched from."""
 
-from moto.autoscaling.models import AutoScalingBackend, FakeAutoScalingGroup, InstanceState
+from collections.abc import Callable
+from typing import Any
+
+from moto.autoscaling.models import AutoScalingBackend, FakeAutoScalingGroup, InstanceState, TerminateInstanceActivity
+
 from patching import around
 
-InstanceState.launch_template = property(lambda state: getattr(state.instance, "launched_from", None))
-# A group with a mixed policy reports its template there, and only there.
-plain_template = FakeAutoScalingGroup.launch_template.fget
-FakeAutoScalingGroup.launch_template = property(lambda group: None if group.mixed_instances_policy else plain_template(group))
+Template = dict[str, str]
+# By instance id.
+launched_from: dict[str, Template] = {}
 
 
-def launch(group):
+@around(InstanceState, "launch_template")
+def _(_original: object, state: InstanceState) -> Template | None:
+    return launched_from.get(state.instance.id)
+
+
+@around(FakeAutoScalingGroup, "launch_template")
+def _(original: Callable[..., Template | None], group: FakeAutoScalingGroup) -> Template | None:
+    """A group with a mixed policy reports its template there, and only there."""
+    return None if group.mixed_instances_policy else original(group)
+
+
+def launch(group: FakeAutoScalingGroup) -> None:
     template = group.ec2_launch_template
+    assert template, "The sandbox launches from templates only."
     version = template.get_version(group.launch_template_version)
     overrides = (group.mixed_instances_policy or {}).get("LaunchTemplate", {}).get("Overrides")
     interface = (version.data.get("NetworkInterfaces") or [{}])[0]
@@ -28,30 +43,35 @@ def launch(group):
         tags={"instance": tags},
         subnet_id=subnet,
         placement=None if subnet else group.availability_zones[0],
-        nics=[{"NetworkInterfaceId": interface["NetworkInterfaceId"], "DeviceIndex": 0}] if "NetworkInterfaceId" in interface else [],
+        nics=[{"NetworkInterfaceId": interface["NetworkInterfaceId"], "DeviceIndex": 0}]
+        if "NetworkInterfaceId" in interface
+        else [],
     ).instances
-    instance.autoscaling_group = group
-    instance.launched_from = {"LaunchTemplateId": template.id, "LaunchTemplateName": template.name, "Version": str(version.number)}
-    group.instance_states.append(InstanceState(instance))
+    launched_from[instance.id] = {
+        "LaunchTemplateId": template.id,
+        "LaunchTemplateName": template.name,
+        "Version": str(version.number),
+    }
+    group.instance_states.append(InstanceState(instance, autoscaling_group=group))
 
 
 @around(FakeAutoScalingGroup, "replace_autoscaling_group_instances")
-def _(_original, group, count, _tags):
+def _(_original: object, group: FakeAutoScalingGroup, count: int, _tags: dict[str, str]) -> None:
     for _ in range(count):
         launch(group)
 
 
 @around(FakeAutoScalingGroup, "set_desired_capacity")
-def _(_original, group, capacity):
-    group.desired_capacity = group.min_size if capacity is None else capacity
-    while len(group.instance_states) > group.desired_capacity:
+def _(_original: object, group: FakeAutoScalingGroup, capacity: int | None) -> None:
+    wanted = group.desired_capacity = (group.min_size or 0) if capacity is None else capacity
+    while len(group.instance_states) > wanted:
         group.ec2_backend.terminate_instances([group.instance_states.pop(0).instance.id])
-    while len(group.instance_states) < group.desired_capacity:
+    while len(group.instance_states) < wanted:
         launch(group)
 
 
 @around(FakeAutoScalingGroup, "update")
-def _(original, group, **changes):
+def _(original: Callable[..., None], group: FakeAutoScalingGroup, **changes: Any) -> None:
     """An update that names no template keeps the group's."""
     if not changes.get("launch_template") and not changes.get("mixed_instances_policy"):
         policy = changes["mixed_instances_policy"] = group.mixed_instances_policy
@@ -61,9 +81,15 @@ def _(original, group, **changes):
 
 
 @around(AutoScalingBackend, "terminate_instance")
-def _(original, backend, instance_id, should_decrement):
+def _(
+    original: Callable[..., TerminateInstanceActivity],
+    backend: AutoScalingBackend,
+    instance_id: str,
+    should_decrement: bool,
+) -> TerminateInstanceActivity:
     """The old instance goes before its successor comes, which matters when they share an interface."""
-    group = backend.ec2_backend.get_instance(instance_id).autoscaling_group
+    # moto sets this attribute without declaring it.
+    group = backend.ec2_backend.get_instance(instance_id).autoscaling_group  # type: ignore[attr-defined]
     activity = original(backend, instance_id, True)
     if not should_decrement:
         group.set_desired_capacity(group.desired_capacity + 1)
@@ -71,6 +97,6 @@ def _(original, backend, instance_id, should_decrement):
 
 
 @around(AutoScalingBackend, "delete_auto_scaling_group")
-def _(original, backend, name):
+def _(original: Callable[..., None], backend: AutoScalingBackend, name: str) -> None:
     if name in backend.autoscaling_groups:
         original(backend, name)

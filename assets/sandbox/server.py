@@ -2,27 +2,37 @@
 
 import logging
 import threading
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
 
+from flask import Flask
+from moto.backends import SERVICE_NAMES
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
+# Importing these patches moto. One that no longer fits stops the server before it listens.
+import auto_scaling  # noqa: F401
+import dependencies  # noqa: F401
+import gaps
+import inventory
+import self_managed  # noqa: F401
+
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
-moto = DomainDispatcherApplication(create_backend_app)
 # moto's backends are plain dictionaries, which parallel calls would corrupt.
 one_at_a_time = threading.Lock()
 
 
-def explain_failures(service):
+def explain_failures(service: SERVICE_NAMES) -> Flask:
     app = create_backend_app(service)
     app.config["PROPAGATE_EXCEPTIONS"] = True
     return app
 
 
-moto.create_app = explain_failures
+moto = DomainDispatcherApplication(explain_failures)
 
 
-def application(environ, start_response):
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     with one_at_a_time:
         request = Request(environ, shallow=True)
         gaps.chosen_id = request.headers.get("x-sandbox-id")
@@ -38,11 +48,4 @@ def application(environ, start_response):
 server = make_server("127.0.0.1", 0, application, threaded=True)
 server.socket.listen(512)
 print(server.port, flush=True)
-
-import auto_scaling  # noqa: E402, F401
-import dependencies  # noqa: E402, F401
-import gaps  # noqa: E402
-import inventory  # noqa: E402
-import self_managed  # noqa: E402, F401
-
 server.serve_forever()

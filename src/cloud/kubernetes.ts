@@ -36,8 +36,13 @@ const CALLS_AT_ONCE = 16;
 const FEW = 20;
 
 /** API servers are replaced in an upgrade, and new access takes seconds to work. */
-function mayPass(code: number): boolean {
+function mayPass({ code }: Answer): boolean {
   return code >= 500 || [401, 403, 429].includes(code);
+}
+
+/** A budget answers 429, and two budgets 500. A 403 that is not about our rights is a webhook's, or a dying namespace's. */
+function refusesEviction({ code, body }: Answer): boolean {
+  return code === 429 || code === 500 || (code === 403 && !body.includes("cannot create resource"));
 }
 
 /** A cluster's API. Objects come and go as plain JSON: the client library's typed models drop and rename fields. */
@@ -103,11 +108,11 @@ export class Kubernetes {
     if (path) await this.call("DELETE", path);
   }
 
-  /** Gives the server's reason when it will not evict the pod: a disruption budget that forbids it for now, or two budgets. */
+  /** Gives the server's reason when it will not evict the pod. */
   async evict({ metadata: { name, namespace } = {} }: V1Pod, dryRun?: "dry run"): Promise<string | undefined> {
     const path = `/api/v1/namespaces/${namespace}/pods/${name}/eviction${dryRun ? "?dryRun=All" : ""}`;
     const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name, namespace } };
-    const answer = await this.retried("POST", path, eviction, (code) => code !== 429 && code !== 500 && mayPass(code));
+    const answer = await this.retried("POST", path, eviction, (each) => mayPass(each) && !refusesEviction(each));
     return answer.code < 300 || answer.code === 404 ? undefined : reasonIn(answer);
   }
 
@@ -117,6 +122,7 @@ export class Kubernetes {
       this.discovered.get(apiVersion) ??
       this.call<{ resources: V1APIResource[] }>("GET", rootOf(apiVersion)).then((list) => list?.resources ?? []);
     this.discovered.set(apiVersion, resources);
+    resources.catch(() => this.discovered.delete(apiVersion));
     return (await resources).find((each) => each.kind === kind && !each.name.includes("/"));
   }
 
@@ -162,13 +168,13 @@ export class Kubernetes {
     method: string,
     path: string,
     body: object | undefined,
-    retries: (code: number) => boolean,
+    retries: (answer: Answer) => boolean,
   ): Promise<Answer> {
     for (let attempt = 1; ; attempt += 1) {
       const outcome = await this.limit(() => this.send(method, path, body)).catch((error: Error) => error);
       this.signal?.throwIfAborted();
       if (outcome instanceof SlipwayError) throw outcome;
-      if (!(outcome instanceof Error) && !retries(outcome.code)) return outcome;
+      if (!(outcome instanceof Error) && !retries(outcome)) return outcome;
       if (attempt === ATTEMPTS) throw explain(outcome, this.connection.endpoint);
       await sleep(250 * 2 ** attempt, undefined, { signal: this.signal });
     }
@@ -184,6 +190,8 @@ export class Kubernetes {
       headers: { ...options.headers, accept: "application/json", "content-type": type },
       signal: this.signal,
     });
+    // An error in the middle of the body is raised on the response too, and unheard here it would end the process.
+    outgoing.on("error", () => {});
     const timer = setTimeout(() => outgoing.destroy(new Error("no answer in time")), TIMEOUT_MS);
     try {
       const [response] = (await once(outgoing.end(JSON.stringify(body)), "response")) as [IncomingMessage];

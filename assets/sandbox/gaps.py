@@ -67,6 +67,15 @@ def _(original: Callable[..., str], response: EC2Response) -> str:
     return original(response)
 
 
+@around(EC2Backend, "delete_transit_gateway_vpc_attachment")
+def _(original: Callable[..., object], backend: EC2Backend, transit_gateway_attachment_id: str) -> object:
+    """AWS goes on listing it as deleted, which is what the provider waits for."""
+    attachment = backend.transit_gateway_attachments[transit_gateway_attachment_id]
+    result = original(backend, transit_gateway_attachment_id)
+    backend.transit_gateway_attachments[transit_gateway_attachment_id] = attachment
+    return result
+
+
 @around(Subnet, "get_filter_value")
 def _(original: Callable[..., object], subnet: Subnet, name: str, *args: object) -> object:
     if name == "ipv6-cidr-block-association.association-id":

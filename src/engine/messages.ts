@@ -1,4 +1,4 @@
-export type Action = "create" | "update" | "replace" | "delete" | "import" | "forget" | "roll";
+export type Action = "create" | "update" | "replace" | "delete" | "import" | "forget" | "roll" | "uncordon";
 
 export interface Diagnostic {
   severity: string;

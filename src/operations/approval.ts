@@ -4,6 +4,7 @@ import { SlipwayError } from "../errors.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { StackName } from "../model/state.ts";
 import { digest } from "../values.ts";
+import { NODE_GROUP } from "./changes.ts";
 
 const APPROVAL_FORMAT = 1;
 
@@ -58,11 +59,16 @@ export function requireApproved(given: unknown, needed: Approval): void {
   requireWithin(approved.actions, needed.actions);
 }
 
-/** What may be created or replaced may also be updated, as a later step or a second attempt will. */
+/**
+ * What may be created or replaced may also be updated, as a later step or a second attempt will. A second attempt may
+ * also create what the first deleted in order to replace it, and lift the cordons of its drain.
+ */
 export function requireWithin(allowed: string[], actions: string[]): void {
   const permitted = new Set(
     allowed.flatMap((line) => [
       line,
+      line.replace(" replace ", " create "),
+      ...(NODE_GROUP.test(line.replace(/.* /, "")) ? ["aws uncordon nodes"] : []),
       ...["update", "import", "roll"].map((action) => line.replace(/ (create|replace|import|update) /, ` ${action} `)),
     ]),
   );

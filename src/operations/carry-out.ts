@@ -4,18 +4,20 @@ import type { EnginePlan } from "../engine/engine.ts";
 import type { StackName } from "../model/state.ts";
 import { applyStack } from "./apply.ts";
 import { actionLine, requireWithin } from "./approval.ts";
-import { type Comparison, compare, describeChanges } from "./changes.ts";
+import { type Comparison, compare, describeChanges, NODE_GROUP } from "./changes.ts";
+import { liftCordons, unmark } from "./cordons.ts";
 import { namingHeldPods } from "./drain.ts";
 import { applyKubernetes } from "./execute/kubernetes.ts";
 import { explainFailure } from "./failure.ts";
 import { clusterHealthy, nodesReady } from "./gates.ts";
 import type { Holding } from "./lease.ts";
 import { rollAtPinnedVersions } from "./managed-rolls.ts";
-import { addressOf, clampSizes, groupChanges, rollGroups, vacateGroups } from "./node-changes.ts";
+import { addressOf, clampSizes, vacateGroups } from "./node-changes.ts";
 import { type Course, isFresh, type Planning } from "./plan.ts";
 import { restartUninjectedPods } from "./pod-identity.ts";
 import { reachApi } from "./scope.ts";
 import type { Step } from "./steps.ts";
+import { rollGroups } from "./unmanaged-rolls.ts";
 
 export interface Run extends Planning {
   lease: Holding;
@@ -31,11 +33,13 @@ export async function carryOut(run: Run, started: Date): Promise<void> {
   const { session, course, situation, options } = run;
   const { steps, scope } = course;
   let kubernetes = await reachApi(session, situation, scope);
+  if (kubernetes && course.plan.changes.some(({ action }) => action === "uncordon"))
+    await liftCordons(session, kubernetes);
   for (const [index, step] of scope.aws ? steps.entries() : []) {
     if (steps.length > 1) session.note(`Step ${index + 1} of ${steps.length}: ${step.title}`);
     const restarting = course.plan.changes.some(({ restartsNodes }) => restartsNodes) ? kubernetes : undefined;
     await namingHeldPods(session, restarting, applyAws(run, step, kubernetes, index === 0));
-    await session.platform.settle(step.cluster);
+    await session.platform.settle(step.cluster, options.force);
     kubernetes ??= await reachApi(session, { live: await session.platform.describe() }, scope);
     if (!kubernetes) continue;
     const groups = step.cluster.nodeGroups.filter((group) => !step.targets || step.targets.includes(addressOf(group)));
@@ -107,19 +111,23 @@ async function applyAws(run: Run, step: Step, kubernetes: Kubernetes | undefined
       first.changes.map(({ address }) => address),
     );
   }
-  const updated = course.plan.changes.filter(({ action }) => action === "update").map(({ address }) => address);
-  const resized = isFirst && (await clampSizes(session, kubernetes, step.cluster, updated, options.force));
+  const updated = course.plan.changes
+    .filter(({ action, address }) => action === "update" && (step.targets?.includes(address) ?? true))
+    .map(({ address }) => address);
+  const resized = await clampSizes(session, kubernetes, step.cluster, updated, options.force);
   const stillGood = course.steps.length === 1 && !resized && !run.backendIsNew;
   const initial: Planned =
     first?.planned && stillGood ? [first.comparison, first.planned] : await planAgain(run, "aws", step);
   const [comparison, planned] = await afterPinnedRolls(run, step, initial);
-  const changes = describeChanges(comparison, planned.changes);
-  const leaving = [...groupChanges(changes, "delete"), ...groupChanges(changes, "replace")];
-  if (kubernetes && leaving.length > 0) {
-    await lease.confirm();
-    await vacateGroups(session, kubernetes, step.cluster, comparison.state, leaving, options.force);
-  }
+  const leaving = describeChanges(comparison, planned.changes).filter(
+    ({ action, address }) => NODE_GROUP.test(address) && (action === "delete" || action === "replace"),
+  );
+  if (!kubernetes || leaving.length === 0) return applyPlanned(run, comparison, planned);
+  await lease.confirm();
+  const drained = await vacateGroups(session, kubernetes, step.cluster, comparison.state, leaving, options.force);
   await applyPlanned(run, comparison, planned);
+  // The API may have gone with a control-plane member, and the cloud controller deletes these Nodes anyway.
+  await unmark(kubernetes, drained).catch(() => {});
 }
 
 /** Applies the launch templates alone, rolls their managed groups, and gives the plan for the rest. */
@@ -127,7 +135,9 @@ async function afterPinnedRolls(run: Run, step: Step, initial: Planned): Promise
   const [{ state }, { changes }] = initial;
   const updates = (address: string): boolean =>
     changes.some((change) => change.address === address && change.action === "update");
-  const groups = step.cluster.nodeGroups.filter((group) => group.managed && !group.image && updates(addressOf(group)));
+  const groups = step.cluster.nodeGroups.filter(
+    (group) => group.managed && (run.options.force || !group.image) && updates(addressOf(group)),
+  );
   const targets = groups.map(({ id }) => `aws_launch_template.${id}`).filter(updates);
   if (targets.length > 0) await applyPlanned(run, ...(await planAgain(run, "aws", { ...step, targets })));
   const templates = targets.length > 0 ? await run.workspace.engines.aws.state() : state;

@@ -9,6 +9,7 @@ import { compileStacks } from "../stacks/index.ts";
 import type { Stack, Subject } from "../terraform/stack.ts";
 import { isRecord, valueAt } from "../values.ts";
 import type { ObjectAction } from "./planning/objects.ts";
+import { strayGroupSubject } from "./temporary-groups.ts";
 
 /** One thing that will happen to one resource. */
 export interface Change {
@@ -56,11 +57,12 @@ export function compare(name: StackName, cluster: Cluster, stack: Stack, state: 
 }
 
 /** What is in neither config is one of the user's own resources, or came from a file that the config named. */
-export function subjectOf({ stack, appliedStack, name }: Comparison, address: string): Subject {
+export function subjectOf({ stack, appliedStack, name, cluster }: Comparison, address: string): Subject {
   const resource = address.replace(/^data\.helm_template\./, "helm_release.");
   const declared = stack.resources.get(resource) ?? appliedStack?.resources.get(resource);
   return (
     declared?.subject ??
+    strayGroupSubject(cluster.nodeGroups, address) ??
     (name === "aws"
       ? { label: address, path: ["terraform"] }
       : {
@@ -99,11 +101,15 @@ export function describeChanges(
         ({ path }) => path[0] !== "tags_all" || !attributes?.get(address)?.some((other) => other.path[0] === "tags"),
       ) ?? [];
     const inFile = edits(address);
-    const details = (inFile.length > 0 ? inFile : found.filter(({ drifted }) => !drifted)).map(inWords);
+    // A group that is made anew differs from the old one in every default that AWS filled in.
+    const remade = action === "replace" && NODE_GROUP.test(address);
+    const unexplained = found.filter(({ drifted }) => !drifted && !remade);
+    const details = (inFile.length > 0 ? inFile : unexplained).map(inWords);
+    if (remade && state.resources.get(address)?.tainted) details.push("tainted in the state");
     const drift =
       action === "create" && state.resources.has(address)
-        ? ["it was deleted"]
-        : found.filter(({ drifted }) => drifted).map(inWords);
+        ? [address.startsWith("aws_launch_template.") ? "its launch template was deleted" : "it was deleted"]
+        : found.filter(({ drifted, after }) => drifted && !(remade && after === null)).map(inWords);
     return {
       stack: name,
       address,
@@ -196,9 +202,10 @@ function inWords({ path, before, after, sensitive }: Difference & { sensitive?: 
 
 /** A new template version or image recycles every node of a group, and so does removing the group. */
 function restarts({ stack, state }: Comparison, address: string, action: Action): boolean {
+  if (address.startsWith("aws_launch_template."))
+    return action === "update" || (action !== "delete" && state.resources.has(address));
   if (action === "create" || action === "import") return false;
   if (action !== "update") return NODE_GROUP.test(address) || address.startsWith("aws_eks_fargate_profile.");
-  if (address.startsWith("aws_launch_template.")) return true;
   const args = stack.resources.get(address)?.args ?? {};
   const stored = state.resources.get(address)?.attributes;
   return (

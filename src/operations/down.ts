@@ -20,6 +20,7 @@ import { findNamesakes } from "./teardown/namesake.ts";
 import { teardownObstacles } from "./teardown/obstacles.ts";
 import type { Surroundings } from "./teardown/proof.ts";
 import { BY_KIND, Sweep, titleOf } from "./teardown/sweep.ts";
+import { withOrphanedCopy, withTemporaryGroups } from "./temporary-groups.ts";
 import { Workspace } from "./workspace.ts";
 
 export interface Teardown {
@@ -51,7 +52,8 @@ export async function down(session: Session, options: DownOptions): Promise<Down
   const workspace = await Workspace.open(session, "writing");
   return holding<DownResult>(session, workspace, "down", async (lease) => {
     const situation = await observe(session, workspace, lease);
-    const { cluster, states, live } = situation;
+    const { states, live } = situation;
+    const cluster = withTemporaryGroups(situation.cluster, withOrphanedCopy(situation.cluster));
     const addresses = [...states.aws.resources.keys(), ...Object.keys(cluster.lock.imports ?? {})];
     const about = { cluster: cluster.name, region: cluster.region, account: session.caller.account };
     const isOurs = ownsControlPlane(situation);

@@ -1,4 +1,4 @@
-import { DescribeUpdateCommand, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
+import { DescribeUpdateCommand, type Nodegroup, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { Eks } from "../cloud/eks.ts";
 import { formatPath } from "../config/common.ts";
 import type { State } from "../engine/state.ts";
@@ -10,10 +10,30 @@ import type { Session } from "./session.ts";
 
 const ROLL_SECONDS = 12 * 3600;
 
+type Roll = Pick<Nodegroup, "version" | "releaseVersion" | "launchTemplate">;
+
 /**
- * The provider tells EKS only what has changed, and EKS fills in the rest with the cluster's version and the newest
- * image. So a roll that keeps the version is asked for here, with all three. Gives whether there was one.
+ * The roll to ask EKS for, unless there is none or the provider can be left to it. The provider tells EKS only what has
+ * changed, and EKS fills in the rest with the cluster's version and the newest image: so a roll that keeps the version
+ * names all three. And the provider forces a roll only by an argument that would stay in the state.
  */
+export function rollFor(
+  group: Pick<NodeGroup, "version" | "release" | "lockedImage">,
+  live: Nodegroup,
+  templateVersion: string | undefined,
+  force?: boolean,
+): Roll | undefined {
+  const launchTemplate = live.launchTemplate && { id: live.launchTemplate.id, version: templateVersion };
+  const newTemplate = live.launchTemplate?.version !== templateVersion;
+  // The user's own template may name an image too, and then EKS refuses a version or a release.
+  if (live.amiType === "CUSTOM") return force && newTemplate ? { launchTemplate } : undefined;
+  const releaseVersion = group.release ?? group.lockedImage?.release;
+  const newRelease = live.releaseVersion !== (releaseVersion ?? live.releaseVersion);
+  const ours = live.version === group.version ? newTemplate || newRelease : force;
+  return ours ? { version: group.version, releaseVersion, launchTemplate } : undefined;
+}
+
+/** Gives whether there was a roll to ask for. */
 export async function rollAtPinnedVersions(
   session: Session,
   groups: NodeGroup[],
@@ -23,32 +43,15 @@ export async function rollAtPinnedVersions(
   const eks = new Eks(session.aws, session.config.name);
   const rolls = groups.map(async (group) => {
     const live = await eks.nodeGroup(group.name);
-    // The user's own template may name an image, and then EKS refuses a version or a release.
-    if (live?.amiType === "CUSTOM") return false;
     const own = state.resources.get(`aws_launch_template.${group.id}`)?.attributes.latest_version;
     const templateVersion =
       typeof group.launchTemplate === "object" ? String(group.launchTemplate.version) : own?.toString();
-    const releaseVersion = group.release ?? group.lockedImage?.release;
-    const same =
-      live?.launchTemplate?.version === templateVersion &&
-      live?.releaseVersion === (releaseVersion ?? live?.releaseVersion);
-    if (same || live?.version !== group.version) return false;
-    const launchTemplate = live.launchTemplate && { id: live.launchTemplate.id, version: templateVersion };
+    const roll = live && rollFor(group, live, templateVersion, force);
+    if (!roll) return false;
     await task(session.emit, `Rolling ${group.label}`, async () => {
-      const request = {
-        clusterName: eks.clusterName,
-        nodegroupName: group.name,
-        version: group.version,
-        releaseVersion,
-        launchTemplate,
-        force,
-      };
-      await completion(
-        session,
-        eks,
-        group,
-        (await eks.client.send(new UpdateNodegroupVersionCommand(request))).update?.id,
-      );
+      const request = { clusterName: eks.clusterName, nodegroupName: group.name, ...roll, force };
+      const { update } = await eks.client.send(new UpdateNodegroupVersionCommand(request));
+      await completion(session, eks, group, update?.id);
     });
     return true;
   });
@@ -70,6 +73,8 @@ async function completion(
   const reasons = ended?.errors?.map(({ errorCode, errorMessage }) => `${errorCode}: ${errorMessage}`).join("; ");
   throw new SlipwayError(`EKS could not roll ${label}: ${reasons ?? "it did not finish"}`, {
     key: formatPath(path),
-    fix: "Mend that, and run `up` again.",
+    fix: reasons?.includes("PodEvictionFailure")
+      ? "Let those pods go and run `up` again, or end them with `up --force`."
+      : "Fix that, and run `up` again.",
   });
 }

@@ -1,34 +1,71 @@
+import type { V1Node } from "@kubernetes/client-node";
 import type { Kubernetes } from "../cloud/kubernetes.ts";
-import { endInstance, type GroupName, instanceOf, type LiveGroup, readGroup, resizeGroup } from "../cloud/machines.ts";
+import { endInstance, type GroupName, type LiveGroup, readGroup, resizeGroup, type Size } from "../cloud/machines.ts";
 import { formatPath } from "../config/common.ts";
 import type { State } from "../engine/state.ts";
+import { absentOn } from "../errors.ts";
 import { task } from "../events.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { NodeGroup } from "../model/nodes.ts";
+import { unique } from "../values.ts";
 import { type Change, NODE_GROUP } from "./changes.ts";
+import { unmark } from "./cordons.ts";
 import { drain } from "./drain.ts";
 import { nodesReady } from "./gates.ts";
+import { inRetirementOrder, type Machine } from "./retirement.ts";
 import type { Session } from "./session.ts";
 
-const RESIZE_SECONDS = 30 * 60;
+export const RESIZE_SECONDS = 30 * 60;
 
 export function addressOf({ managed, id }: NodeGroup): string {
   return `${managed ? "aws_eks_node_group" : "aws_autoscaling_group"}.${id}`;
 }
 
-export function groupChanges(changes: Change[], action: Change["action"]): Change[] {
+export function groupChanges(changes: Change[], ...actions: Change["action"][]): Change[] {
   return changes.filter(
-    (change) => change.action === action && NODE_GROUP.test(change.address) && !change.key.startsWith("controlPlane"),
+    ({ action, address, key }) =>
+      actions.includes(action) && NODE_GROUP.test(address) && !key.startsWith("controlPlane"),
   );
 }
 
-function storedGroup(state: State, address: string): GroupName {
+export function storedGroup(state: State, address: string): GroupName {
   const { node_group_name, name } = state.resources.get(address)?.attributes ?? {};
   return { name: String(node_group_name ?? name), managed: node_group_name !== undefined };
 }
 
-function clamp(size: number, { min, max }: NodeGroup): number {
+export function clamp(size: number, { min, max }: NodeGroup): number {
   return Math.min(Math.max(size, min), max);
+}
+
+/** A group's size, and its machines in the order in which they should go. */
+export async function readMachines(
+  { aws, config }: Session,
+  kubernetes: Kubernetes | undefined,
+  group: GroupName,
+): Promise<(Size & { machines: Machine[] }) | undefined> {
+  const [live, nodes] = await Promise.all([readGroup(aws, config.name, group), kubernetes?.nodes() ?? []]);
+  return live && { ...live, machines: inRetirementOrder(live, nodes) };
+}
+
+export function nodesOf(machines: Machine[]): V1Node[] {
+  return machines.flatMap(({ node }) => node ?? []);
+}
+
+/** How many instances the group's configured size has no room for. */
+export function surplusCount(group: NodeGroup, { desired, instances }: LiveGroup): number {
+  const size = group.desired ?? clamp(desired, group);
+  return size < desired ? Math.max(0, instances.length - size) : 0;
+}
+
+/** Asks the API only if there is a surplus, since this run may be the one that gives the caller access. */
+export async function readSurplus(
+  { aws, config }: Session,
+  kubernetes: Kubernetes,
+  group: NodeGroup,
+): Promise<Machine[]> {
+  const live = await readGroup(aws, config.name, group);
+  const count = live && surplusCount(group, live);
+  return count ? inRetirementOrder(live, await kubernetes.nodes()).slice(0, count) : [];
 }
 
 /**
@@ -45,9 +82,11 @@ export async function liveSizes(
     key,
     (await readGroup(aws, cluster.name, storedGroup(state, address)))?.desired ?? 0,
   ];
-  const leaving = new Map(await Promise.all(groupChanges(changes, "delete").map(sizeOf)));
+  // Of a group and its temporary copy, the larger counts.
+  const sizes = await Promise.all(groupChanges(changes, "delete", "replace").map(sizeOf));
+  const leaving = new Map(sizes.sort(([, a], [, b]) => a - b));
   const added = cluster.nodeGroups.filter((group) =>
-    groupChanges(changes, "create").some(({ address }) => address === addressOf(group)),
+    groupChanges(changes, "create", "replace").some(({ address }) => address === addressOf(group)),
   );
   const heirs = added.filter(({ path }) => !leaving.has(formatPath(path)));
   const unclaimed = [...leaving]
@@ -88,10 +127,10 @@ export async function clampSizes(
           { min: Math.min(group.min, size), max: Math.max(group.max, size), desired: size },
           { seconds: RESIZE_SECONDS, signal },
         );
-      const surplus = kubernetes ? live.instances.slice(desired) : [];
+      const surplus = kubernetes ? await readSurplus(session, kubernetes, group) : [];
       if (kubernetes && surplus.length > 0) {
         if (live.min > desired) await resize(live.desired);
-        await retire(session, kubernetes, surplus, force);
+        await retire(session, kubernetes, surplus, { shrink: true, force });
       }
       await resize(desired);
     });
@@ -99,27 +138,22 @@ export async function clampSizes(
   return changed;
 }
 
-async function drainInstances(
+/** Drains the machines and ends them. With `shrink`, their group starts none in their place. */
+export async function retire(
   session: Session,
   kubernetes: Kubernetes,
-  instances: LiveGroup["instances"],
-  force?: boolean,
+  machines: Machine[],
+  { shrink, force }: { shrink: boolean; force?: boolean },
 ): Promise<void> {
-  const nodes = (await kubernetes.nodes()).filter((node) => instances.some(({ id }) => id === instanceOf(node)));
-  await drain(session, kubernetes, nodes, force);
+  await drain(session, kubernetes, nodesOf(machines), force);
+  for (const { id } of machines) await endInstance(session.aws, id, shrink);
+  await unmark(kubernetes, nodesOf(machines));
 }
 
-async function retire(
-  session: Session,
-  kubernetes: Kubernetes,
-  instances: LiveGroup["instances"],
-  force?: boolean,
-): Promise<void> {
-  await drainInstances(session, kubernetes, instances, force);
-  for (const { id } of instances) await endInstance(session.aws, id, true);
-}
-
-/** EKS ends a deleted group's nodes after five minutes whatever their budgets say, and Auto Scaling at once. */
+/**
+ * EKS ends a deleted group's nodes after five minutes whatever their budgets say, and Auto Scaling at once. So they are
+ * drained first, once the groups that stay are Ready. Gives the drained nodes.
+ */
 export async function vacateGroups(
   session: Session,
   kubernetes: Kubernetes,
@@ -127,8 +161,7 @@ export async function vacateGroups(
   state: State,
   leaving: Change[],
   force?: boolean,
-): Promise<void> {
-  if (leaving.length === 0) return;
+): Promise<V1Node[]> {
   await nodesReady(
     session,
     kubernetes,
@@ -136,74 +169,24 @@ export async function vacateGroups(
       (group) => state.resources.has(addressOf(group)) && !leaving.some(({ address }) => address === addressOf(group)),
     ),
   );
-  const { aws, emit, signal } = session;
-  await task(emit, `Moving pods off the old nodes of ${leaving.map(({ label }) => label).join(" and ")}`, async () => {
-    const instances: LiveGroup["instances"] = [];
+  const labels = unique(leaving.map(({ label }) => label));
+  return task(session.emit, `Moving pods off the old nodes of ${labels.join(" and ")}`, async () => {
+    const nodes: V1Node[] = [];
     for (const group of leaving.map(({ address }) => storedGroup(state, address))) {
-      const { min = 0, max = 0, desired = 0 } = (await readGroup(aws, cluster.name, group)) ?? {};
-      // Or an autoscaler would grow the old group for the very pods that are evicted from it.
-      if (desired > 0 && max > desired)
-        await resizeGroup(
-          aws,
-          cluster.name,
-          group,
-          { min, max: desired, desired },
-          { seconds: RESIZE_SECONDS, signal },
-        );
-      instances.push(...((await readGroup(aws, cluster.name, group))?.instances ?? []));
+      await freeze(session, group);
+      nodes.push(...nodesOf((await readMachines(session, kubernetes, group))?.machines ?? []));
     }
-    await drainInstances(session, kubernetes, instances, force);
+    await drain(session, kubernetes, nodes, force);
+    return nodes;
   });
 }
 
-/** Unmanaged groups whose instances are behind their launch template. Terraform alone would leave them so. */
-export async function staleGroups({ aws }: Session, cluster: Cluster): Promise<Change[]> {
-  const found = cluster.nodeGroups
-    .filter(({ managed }) => !managed)
-    .map(async (group): Promise<Change[]> => {
-      const stale = (await readGroup(aws, cluster.name, group))?.instances.filter((instance) => instance.stale).length;
-      const about = {
-        stack: "aws",
-        address: addressOf(group),
-        label: group.label,
-        key: formatPath(group.path),
-      } as const;
-      return stale
-        ? [
-            {
-              ...about,
-              action: "roll",
-              details: [`${stale} running on older settings`],
-              drift: [],
-              restartsNodes: true,
-            },
-          ]
-        : [];
-    });
-  return (await Promise.all(found)).flat();
-}
-
-/** One node at a time: a new one joins before an old one is drained. */
-export async function rollGroups(
-  session: Session,
-  kubernetes: Kubernetes,
-  groups: NodeGroup[],
-  force?: boolean,
-): Promise<void> {
-  const { aws, config, emit, signal } = session;
-  for (const group of groups.filter(({ managed }) => !managed)) {
-    const read = (): Promise<LiveGroup | undefined> => readGroup(aws, config.name, group);
-    const resize = (max: number, desired: number): Promise<void> =>
-      resizeGroup(aws, config.name, group, { min: group.min, max, desired }, { seconds: RESIZE_SECONDS, signal });
-    for (let live = await read(); live?.instances.some(({ stale }) => stale); live = await read()) {
-      const { desired, instances } = live;
-      const old = instances.filter(({ stale }) => stale).slice(0, 1);
-      await task(emit, `Replacing ${old[0]?.id} in ${group.label}`, async () => {
-        await resize(Math.max(group.max, desired + 1), desired + 1);
-        await nodesReady(session, kubernetes, [group]);
-        await retire(session, kubernetes, old, force);
-        await resize(group.max, clamp((await read())?.desired ?? desired, group));
-      });
-    }
-  }
+/** Or an autoscaler would grow the old group for the very pods that are evicted from it. */
+async function freeze({ aws, config, signal }: Session, group: GroupName): Promise<void> {
+  const { min = 0, max = 0, desired = 0 } = (await readGroup(aws, config.name, group)) ?? {};
+  if (desired === 0 || max <= desired) return;
+  // AWS may refuse any update to a broken group, which is no reason to keep it.
+  await resizeGroup(aws, config.name, group, { min, max: desired, desired }, { seconds: RESIZE_SECONDS, signal }).catch(
+    absentOn("InvalidParameterException", "InvalidRequestException", "ResourceInUseException", "ValidationError"),
+  );
 }

@@ -14,10 +14,10 @@ import { type Approval, actionLine, approvalFor } from "./approval.ts";
 import { blockers } from "./blockers.ts";
 import { type Change, type Comparison, compare, describeChanges, needsAttributes, predictChanges } from "./changes.ts";
 import { requireNoErrors } from "./check.ts";
+import { leftCordons } from "./cordons.ts";
 import { explainFailure } from "./failure.ts";
 import { impossibleChanges, refuseForeign, refuseLosses } from "./guard.ts";
 import { importing, type KubernetesPlan, withObjects } from "./kubernetes-plan.ts";
-import { liveSizes, staleGroups } from "./node-changes.ts";
 import { existingObjects, readStorage } from "./observe/workloads.ts";
 import type { PlanOptions } from "./options.ts";
 import { lossesOf, removedDrivers } from "./planning/losses.ts";
@@ -28,6 +28,7 @@ import type { Session } from "./session.ts";
 import { ownsControlPlane, type Situation } from "./situation.ts";
 import { routeFor, type Step } from "./steps.ts";
 import { namesakeFindings } from "./teardown/namesake.ts";
+import { staleGroups } from "./unmanaged-rolls.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What `up` would do. It holds no secret, and so may be shown and stored. */
@@ -93,9 +94,14 @@ export async function planCourse(planning: Planning): Promise<Course> {
     live && scope.aws && !scope.targets
       ? [...(await session.platform.pending(cluster)), ...(await staleGroups(session, cluster))]
       : [];
-  const changes = [...(aws?.changes ?? []), ...pending, ...(inCluster?.changes ?? [])];
+  const found = [
+    ...(await leftCordons(kubernetes)),
+    ...(aws?.changes ?? []),
+    ...pending,
+    ...(inCluster?.changes ?? []),
+  ];
 
-  const steps = route.steps(changes, await liveSizes(session, cluster, states.aws, changes), scope.targets);
+  const { steps, changes } = await route.through(found, kubernetes, scope.targets);
   const objects = inCluster?.workloads.objects ?? [];
   const before = scope.aws ? comparisons.aws.appliedCluster : undefined;
   const mayLoseClaims = objects.some(({ action }) => action === "delete") || removedDrivers(before, cluster).length > 0;
@@ -118,7 +124,7 @@ export async function planCourse(planning: Planning): Promise<Course> {
       applying: planning.applying,
       withoutApi: scope.withoutApi,
     }),
-    blockers(session, { live, kubernetes, steps, changes, options }),
+    blockers(session, { live, kubernetes, state: states.aws, steps, changes, options }),
   ]);
   const findings = [
     ...situation.findings,

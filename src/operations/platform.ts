@@ -24,7 +24,7 @@ export interface Platform {
   /** Control-plane machines that are behind their settings, which `settle` will replace. */
   pending(cluster: Cluster): Promise<Change[]>;
   /** Runs after each apply of the aws stack and before any worker is touched. It ends when the API serves `cluster`. */
-  settle(cluster: Cluster): Promise<void>;
+  settle(cluster: Cluster, force?: boolean): Promise<void>;
 }
 
 export function platformFor(session: Session): Platform {

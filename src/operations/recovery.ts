@@ -7,9 +7,12 @@ import { task } from "../events.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { nonEmpty } from "../values.ts";
 import { waitFor } from "../wait.ts";
+import { NODE_GROUP } from "./changes.ts";
 import { findExisting } from "./observe/orphans.ts";
+import { forgetRemadeTemplates } from "./remade-templates.ts";
 import type { Session } from "./session.ts";
 import type { Situation } from "./situation.ts";
+import { withTemporaryGroups } from "./temporary-groups.ts";
 import type { Workspace } from "./workspace.ts";
 
 const SETTLE_SECONDS = 90 * 60;
@@ -31,6 +34,7 @@ export async function recover(
       await engine.pushStrandedState();
       const untainted = await withoutNeedlessTaints(session, engine);
       if (untainted) await engine.pushState(untainted);
+      if (name === "aws") await forgetRemadeTemplates(session.aws, engine);
     }
   });
 }
@@ -78,6 +82,8 @@ export async function withoutNeedlessTaints(session: Session, engine: Engine): P
   let changed = false;
   for (const { type, instances } of state?.resources ?? []) {
     for (const instance of instances.filter(({ status }) => status === "tainted")) {
+      // A group that the engine saw through to the end has an ARN, so its taint is the user's.
+      if (NODE_GROUP.test(`${type}.`) && instance.attributes.arn) continue;
       if (!(await isHealthy(session, type, instance.attributes))) continue;
       instance.status = undefined;
       changed = true;
@@ -107,7 +113,7 @@ export async function withOrphans<T extends Situation>(
   const { imports, foreign } = await findExisting(
     session,
     cluster,
-    workspace.compile(cluster).aws,
+    workspace.compile(workspace.otherRun ? withTemporaryGroups(cluster) : cluster).aws,
     states.aws,
     workspace.otherRun,
   );

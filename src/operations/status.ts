@@ -3,6 +3,7 @@ import { Eks } from "../cloud/eks.ts";
 import { isReady, nameOf } from "../cloud/kubernetes.ts";
 import { instanceOf, readGroup } from "../cloud/machines.ts";
 import { resolveCluster } from "../model/cluster.ts";
+import { schedulingIssues } from "./health.ts";
 import { noCluster } from "./kubeconfig.ts";
 import type { Session } from "./session.ts";
 import { readSituation } from "./situation.ts";
@@ -14,6 +15,8 @@ export interface Status {
   version: string;
   status: string;
   healthy: boolean;
+  /** What keeps pods from being scheduled. */
+  issues: string[];
   nodeGroups: {
     name: string;
     version: string;
@@ -76,6 +79,8 @@ export async function status(session: Session): Promise<Status> {
       };
     }),
   );
+  const onDemand = Boolean(applied.config.autoMode) || applied.fargateProfiles.length > 0;
+  const issues = nodes ? schedulingIssues(nodes, onDemand) : [];
   return {
     cluster: config.name,
     region: config.region,
@@ -83,7 +88,9 @@ export async function status(session: Session): Promise<Status> {
     status: live.status,
     healthy:
       [live, ...nodeGroups, ...addons].every((part) => part.status === "ACTIVE") &&
-      nodeGroups.every(({ ready, desired }) => (ready ?? desired) >= desired),
+      nodeGroups.every(({ ready, desired }) => (ready ?? desired) >= desired) &&
+      issues.length === 0,
+    issues,
     nodeGroups,
     nodes:
       nodes?.map((node) => ({

@@ -1,11 +1,15 @@
+import type { Kubernetes } from "../cloud/kubernetes.ts";
 import type { Cluster } from "../model/cluster.ts";
+import type { NodeGroup } from "../model/nodes.ts";
 import type { Change } from "./changes.ts";
-import { groupChanges } from "./node-changes.ts";
+import { addressOf, groupChanges, liveSizes } from "./node-changes.ts";
 import type { PlanOptions } from "./options.ts";
+import { copyChanges, groupsToCopy } from "./replacements.ts";
 import { namesOneThing } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { minorsBetween, type Situation } from "./situation.ts";
 import { held, type Progress, readProgress, staged } from "./stages.ts";
+import { temporaryCopy, withTemporaryGroups } from "./temporary-groups.ts";
 
 /** A cluster to compile and apply. Each is planned again when it is reached. */
 export interface Step {
@@ -21,8 +25,12 @@ export interface Step {
 export interface Route {
   /** Where this run ends, which is what the plan describes. */
   cluster: Cluster;
-  /** The way there, once the changes are known. `sizes` has each new group's first size. */
-  steps(changes: Change[], sizes: Map<string, number>, targets?: string[]): Step[];
+  /** The way there, once the changes are known, and those changes with all that is made only for the way. */
+  through(
+    changes: Change[],
+    kubernetes?: Kubernetes,
+    targets?: string[],
+  ): Promise<{ steps: Step[]; changes: Change[] }>;
 }
 
 export async function routeFor(
@@ -38,24 +46,46 @@ export async function routeFor(
     : upgradeSteps(situation, progress);
   const stop = stopAfter ? whole.findIndex(({ movesControlPlane }) => movesControlPlane) : -1;
   const way = (stop < 0 ? whole : whole.slice(0, stop + 1)) as [Step, ...Step[]];
+  const { cluster } = way.at(-1) as Step;
+  const state = situation.states.aws;
   return {
-    cluster: (way.at(-1) as Step).cluster,
-    steps: (changes, sizes, targets) =>
-      newNodesFirst(way, changes).map(({ cluster, ...step }) => {
-        const nodeGroups = cluster.nodeGroups.map((group) => ({
-          ...group,
-          initialSize: sizes.get(group.key) ?? group.initialSize,
-        }));
-        return { targets, ...step, cluster: { ...cluster, nodeGroups } };
-      }),
+    cluster,
+    async through(changes, kubernetes, targets) {
+      const sizes = await liveSizes(session, cluster, state, changes);
+      const [first, ...rest] = way.map((step) => ({ ...step, targets, cluster: sized(step.cluster, sizes) })) as [
+        Step,
+        ...Step[],
+      ];
+      const copied = await groupsToCopy(session, kubernetes, first.cluster, changes);
+      const copies = copyChanges(first.cluster, copied, state);
+      return { steps: [...newNodesFirst(first, changes, copied, copies), ...rest], changes: [...changes, ...copies] };
+    },
   };
 }
 
-function newNodesFirst([first, ...rest]: [Step, ...Step[]], changes: Change[]): Step[] {
-  const targets = groupChanges(changes, "create").map(({ address }) => address);
-  if (targets.length === 0 || groupChanges(changes, "delete").length === 0) return [first, ...rest];
-  const title = `Move the pods, remove the old nodes, and ${first.title.replace(/^./, (letter) => letter.toLowerCase())}`;
-  return [{ title: "Add the new nodes", cluster: first.cluster, targets }, { ...first, title }, ...rest];
+function sized(cluster: Cluster, sizes: Map<string, number>): Cluster {
+  const nodeGroups = cluster.nodeGroups.map((group) => ({
+    ...group,
+    initialSize: sizes.get(group.key) ?? group.initialSize,
+  }));
+  return { ...cluster, nodeGroups };
+}
+
+/** Splits a step, so that no node is drained before those that take its pods exist. `copies` are the changes that `copied` bring. */
+export function newNodesFirst(step: Step, changes: Change[], copied: NodeGroup[], copies: Change[]): Step[] {
+  const added = groupChanges(changes, "create").map(({ address }) => address);
+  const swaps = added.length > 0 && groupChanges(changes, "delete", "replace").length > 0;
+  if (!swaps && copied.length === 0) return [step];
+  const cluster = withTemporaryGroups(step.cluster, copied);
+  const add = { title: "Add the new nodes", cluster, targets: [...added, ...copied.map(temporaryCopy).map(addressOf)] };
+  const rest = step.title.replace(/^./, (letter) => letter.toLowerCase());
+  if (copied.length === 0) return [add, { ...step, title: `Move the pods, remove the old nodes, and ${rest}` }];
+  const targets = step.targets && [...step.targets, ...copies.map(({ address }) => address)];
+  return [
+    add,
+    { title: `Move the pods, replace the old nodes, and ${rest}`, cluster, targets },
+    { ...step, title: "Move the pods back, and remove the temporary nodes", targets },
+  ];
 }
 
 /** First all is brought level with the control plane. Then, one minor at a time: control plane, nodes, add-ons. */

@@ -2,7 +2,7 @@ import type { Status } from "../operations/status.ts";
 import { type Style, table } from "./style.ts";
 
 export function formatStatus(
-  { cluster, region, version, status, healthy, nodeGroups, addons, outputs, unreachable }: Status,
+  { cluster, region, version, status, healthy, issues, nodeGroups, addons, outputs, unreachable }: Status,
   style: Style,
 ): string {
   const state = (text: string, issues: string[] = []): string =>
@@ -19,6 +19,7 @@ export function formatStatus(
   const shown = Object.entries(outputs).filter(([name]) => name !== "certificate_authority");
   return [
     `${style.bold(`Cluster ${cluster} in ${region}`)}: Kubernetes ${version}, ${state(status)}, ${healthy ? "healthy" : style.yellow("not healthy")}`,
+    ...issues,
     ...(unreachable ? [`The Kubernetes API gave no answer: ${unreachable}`] : []),
     ...section("Node groups", groups),
     ...section(

@@ -202,7 +202,7 @@ describe("a cluster that other people use too", () => {
   });
 
   test("an object keeps its uid as it moves between manifests, its own key and a chart", async () => {
-    const parameters = { type: "io2", encrypted: "true" };
+    const parameters = { type: "st1", encrypted: "true" };
     const storage = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name: "fast" }, parameters };
     const settings = { provisioner: "ebs.csi.aws.com", volumeBindingMode: "WaitForFirstConsumer" };
     const objects = [account("mover"), { ...storage, ...settings }];
@@ -211,7 +211,7 @@ describe("a cluster that other people use too", () => {
     declare({ ...base, manifests: objects });
     await up();
     const first = await uids();
-    const own = { serviceAccounts: { "default/mover": {} }, storageClasses: { fast: { type: "io2" } } };
+    const own = { serviceAccounts: { "default/mover": {} }, storageClasses: { fast: { type: "st1" } } };
     for (const place of [own, { charts: chart("movers", ...objects) }, { manifests: objects }]) {
       declare({ ...base, ...place });
       expect(objectsIn(await up())).toEqual(["move ServiceAccount default/mover", "move StorageClass fast"]);
@@ -230,7 +230,7 @@ describe("a cluster that other people use too", () => {
       configMap(`bulk-${index}`, { a: Buffer.from(bytes).toString("base64") }, "shop"),
     );
     const exact =
-      'apiVersion: example.com/v1\nkind: Note\nmetadata: { name: exact }\nspec: { n: 9007199254740993, path: ., text: "e\u0301 \u{1F600}" }';
+      'apiVersion: example.com/v1\nkind: Note\nmetadata: { name: exact }\nspec: { big: 9007199254740993, path: ., text: "e\u0301 \u{1F600}" }';
     const declareBulk = (objects) => {
       folder.write("bulk.yaml", [exact, ...objects.map((each) => JSON.stringify(each))].join("\n---\n"));
       declare({ namespaces: { shop: {} }, manifests: ["bulk.yaml"] });
@@ -242,7 +242,7 @@ describe("a cluster that other people use too", () => {
     const first = new Set(await uids());
     expect(first.size).toBe(5001);
     expect((await kubectl("get", "note", "exact", "-o", "jsonpath={.spec}")).stdout).toBe(
-      '{"n":9007199254740993,"path":".","text":"e\u0301 \u{1F600}"}',
+      '{"big":9007199254740993,"path":".","text":"e\u0301 \u{1F600}"}',
     );
 
     // So few fit in half as many releases, and so many of the rest move.

@@ -43,6 +43,6 @@ export function selfManagedPlatform(session: Session): Platform {
     },
     tokenArguments: ["--pki", bucketOf(session)],
     pending: () => staleMembers(session),
-    settle: (cluster) => rollControlPlane(session, fleet, cluster),
+    settle: (cluster, force) => rollControlPlane(session, fleet, cluster, force),
   };
 }

@@ -7,6 +7,7 @@ import type { Cluster } from "../../model/cluster.ts";
 import { balancerName, memberId } from "../../model/self-managed/names.ts";
 import { waitFor } from "../../wait.ts";
 import type { Change } from "../changes.ts";
+import { unmark } from "../cordons.ts";
 import { drain } from "../drain.ts";
 import type { Session } from "../session.ts";
 import { type Fleet, type Machine, problemOf } from "./fleet.ts";
@@ -31,7 +32,12 @@ export async function staleMembers({ aws, config }: Session): Promise<Change[]> 
  * Replaces the machines that are behind their settings, one at a time. One that works goes only while all are healthy.
  * One that does not goes first and at once, since the new settings may be its cure.
  */
-export async function rollControlPlane(session: Session, fleet: Fleet, cluster: Cluster): Promise<void> {
+export async function rollControlPlane(
+  session: Session,
+  fleet: Fleet,
+  cluster: Cluster,
+  force?: boolean,
+): Promise<void> {
   const healthy = (): Promise<void> => untilServing(session, fleet, cluster);
   let machines = await fleet.machines();
   if (!machines.some(({ instance }) => instance?.stale)) {
@@ -55,7 +61,7 @@ export async function rollControlPlane(session: Session, fleet: Fleet, cluster: 
       if (snapshot) session.note(`The snapshot is ${snapshot}.`);
     }
     await task(session.emit, `Replacing control plane member ${next.key}`, () =>
-      replace(session, fleet, next, !broken),
+      replace(session, fleet, next, !broken, force),
     );
   }
 }
@@ -79,12 +85,20 @@ export async function reachableApi(session: Session): Promise<Kubernetes | undef
   return (await kubernetes?.unreachable()) ? undefined : kubernetes;
 }
 
-async function replace(session: Session, fleet: Fleet, machine: Machine, isWorking: boolean): Promise<void> {
+async function replace(
+  session: Session,
+  fleet: Fleet,
+  machine: Machine,
+  isWorking: boolean,
+  force?: boolean,
+): Promise<void> {
   const old = machine.instance?.id as string;
   const kubernetes = isWorking && (await reachableApi(session));
   if (kubernetes) {
     const nodes = (await kubernetes.nodes()).filter((node) => instanceOf(node) === old);
-    await drain(session, kubernetes, nodes);
+    await drain(session, kubernetes, nodes, force);
+    // Now, since the API may end with the machine.
+    await unmark(kubernetes, nodes);
   }
   // The cloud controller deletes its Node.
   await endInstance(session.aws, old, false);

@@ -75,6 +75,8 @@ async function updateVersion(input: EKS.UpdateNodegroupVersionRequest, { world, 
     : [];
   if (launchTemplate?.id !== group.launchTemplate?.id)
     throw invalid("A node group's launch template cannot be added or replaced.");
+  if (group.amiType === "CUSTOM" && (input.version || input.releaseVersion))
+    throw invalid("You cannot specify the field kubernetesVersion or releaseVersion when using custom AMIs.");
   // With no version in the request, EKS takes the cluster's.
   const version = input.version ?? cluster.description.version;
   if (minorOf(version) > minorOf(cluster.description.version))

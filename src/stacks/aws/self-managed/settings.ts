@@ -52,7 +52,8 @@ function common(cluster: Cluster, bucket: Text, minor: string, arch: Architectur
 }
 
 export function workerSettings(cluster: Cluster, group: NodeGroup, bucket: Text): Settings {
-  const labels = Object.entries({ ...group.labels, [GROUP_LABEL]: group.key }).map((label) => label.join("="));
+  // The key in the config, which a group's temporary copy shares.
+  const labels = Object.entries({ ...group.labels, [GROUP_LABEL]: group.path.at(-1) }).map((label) => label.join("="));
   const nodeRegistration = {
     taints: group.taints,
     kubeletExtraArgs: flags({ "cloud-provider": "external", "node-labels": labels.join() }),

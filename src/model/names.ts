@@ -42,3 +42,8 @@ export function identifier(key: string): string {
 export function nameInArn(arn: string): string {
   return arn.replace(/^.*[/:]/, "");
 }
+
+/** The tag by which Kubernetes' controllers know what is their cluster's. */
+export function ownedTag({ name }: { name: string }): Record<string, string> {
+  return { [`kubernetes.io/cluster/${name}`]: "owned" };
+}

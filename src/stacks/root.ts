@@ -8,8 +8,13 @@ import { Stack } from "../terraform/stack.ts";
 export const RECORD_OUTPUT = "slipway";
 
 /** What both stacks start from: their providers' versions, their backend, and a record of what they were made from. */
-export function rootStack(cluster: Cluster, name: StackName, providers: ProviderName[]): Stack {
-  const stack = new Stack();
+export function rootStack(
+  cluster: Cluster,
+  name: StackName,
+  providers: ProviderName[],
+  tagsFor?: Stack["tagsFor"],
+): Stack {
+  const stack = new Stack(tagsFor);
   const { config, lock } = cluster;
   const backend = backendOf(cluster, name);
   const required = providers.map((provider) => [

@@ -61,13 +61,17 @@ export class Stack {
   private readonly blocks = new Map<string, { file: string; block: Block }>();
   private readonly assets: Files = {};
 
+  constructor(readonly tagsFor?: (type: ResourceType, address: string) => Record<string, string> | undefined) {}
+
   scope(file: string, { label, path }: Subject): Scope {
     return {
       resource: <T extends ResourceType>(type: T, name: string, args: Arguments[T] & Meta): Resource<T> => {
         const address = `${type}.${name}`;
         const first = this.resources.get(address);
         if (first) throw new DeclaredTwice(address, first.subject, { label, path });
-        this.resources.set(address, { type, name, file, subject: { label, path }, args: args as Declared["args"] });
+        const tags = this.tagsFor?.(type, address);
+        const all = (tags ? merge(args, { tags }) : args) as Declared["args"];
+        this.resources.set(address, { type, name, file, subject: { label, path }, args: all });
         return this.declared(type, name);
       },
     };
@@ -81,7 +85,7 @@ export class Stack {
     });
   }
 
-  /** Changes a resource that another file declared. Maps merge, lists replace, `null` removes, and dependencies add up. */
+  /** For `overrides`, and for one run's precautions. Maps merge, lists replace, `null` removes, and dependencies add up. */
   patch<T extends ResourceType>(resource: { address: string; type: T }, args: Patch<Arguments[T]> & Meta): void {
     const declared = this.resources.get(resource.address) as Declared;
     const depends_on = [...(declared.args.depends_on ?? []), ...(args.depends_on ?? [])];

@@ -2,7 +2,7 @@ import type { Cluster } from "../../model/cluster.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
 import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
 import { instanceTags, type LaunchTemplate } from "./launch-template.ts";
-import type { Vpc } from "./network.ts";
+import type { Vpc } from "./vpc.ts";
 
 export function autoScalingGroup(
   stack: Stack,

@@ -1,13 +1,14 @@
 import { dnsSuffixOf } from "../../facts/regions.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { autoModeOf, autoNodeRole } from "../../model/features/auto-mode.ts";
 import { actions, allow } from "../../model/iam.ts";
 import { identifier } from "../../model/names.ts";
 import { jsonencode, Reference, type Text, text } from "../../terraform/expression.ts";
-import type { Resource, Stack } from "../../terraform/stack.ts";
+import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
 import { nonEmpty } from "../../values.ts";
 import { iamRole, policyDocument, trustService } from "./iam.ts";
-import { nameTag, type Vpc } from "./network.ts";
 import { ingressRules } from "./security-groups.ts";
+import { nameTag, type Vpc } from "./vpc.ts";
 
 export type EksCluster = Resource<"aws_eks_cluster">;
 const FILE = "control-plane";
@@ -48,6 +49,10 @@ export function controlPlane(stack: Stack, cluster: Cluster, vpc: Vpc): EksClust
           plane.logKey ?? (typeof plane.secretsKey === "object" && !plane.secretsKey.policy ? key : undefined),
       });
 
+  const auto = autoMode(stack, cluster, vpc);
+  const { tier, zonalShift } = plane;
+  const hybrid = cluster.config.hybridNodes;
+
   const eks = stack
     .scope(FILE, { label: "control plane", path: ["controlPlane"] })
     .resource("aws_eks_cluster", "main", {
@@ -71,7 +76,16 @@ export function controlPlane(stack: Stack, cluster: Cluster, vpc: Vpc): EksClust
       kubernetes_network_config: {
         ip_family: network.ipFamily,
         service_ipv4_cidr: network.ipFamily === "ipv4" ? network.serviceCidr : undefined,
+        elastic_load_balancing: auto?.state,
       },
+      compute_config: auto && { ...auto.state, ...auto.pools },
+      storage_config: auto && { block_storage: auto.state },
+      remote_network_config: hybrid && {
+        remote_node_networks: { cidrs: hybrid.nodeCidrs },
+        remote_pod_networks: nonEmpty(hybrid.podCidrs) && { cidrs: hybrid.podCidrs },
+      },
+      control_plane_scaling_config: tier && { tier: tier === "standard" ? tier : `tier-${tier}` },
+      zonal_shift_config: zonalShift === undefined ? undefined : { enabled: zonalShift },
       encryption_config: key ? { resources: ["secrets"], provider: { key_arn: key } } : undefined,
       upgrade_policy: { support_type: plane.support.toUpperCase() },
       // EKS never reports these two, and a change to either would replace the cluster.
@@ -81,7 +95,7 @@ export function controlPlane(stack: Stack, cluster: Cluster, vpc: Vpc): EksClust
           "access_config[0].bootstrap_cluster_creator_admin_permissions",
         ],
       },
-      depends_on: [...role.policies, logs],
+      depends_on: [...role.policies, logs, ...(auto?.after ?? [])],
     });
   tagExisting(stack, "nodes", sharedSecurityGroup(eks), cluster.config.nodes.securityGroupTags, [
     "nodes",
@@ -105,6 +119,24 @@ export function controlPlane(stack: Stack, cluster: Cluster, vpc: Vpc): EksClust
   if (apiGroup) stack.output("api_security_group_id", "The group with the rules for the private endpoint.", apiGroup);
   if (key) stack.output("secrets_key_arn", "The key for Secrets.", key);
   return eks;
+}
+
+/** EKS takes compute, storage and load balancing only together, and leaving them out would not turn them off. */
+function autoMode(
+  stack: Stack,
+  cluster: Cluster,
+  vpc: Vpc,
+): { state: { enabled: boolean }; pools?: object; after?: Dependency[] } | undefined {
+  if (cluster.config.autoMode === undefined) return undefined;
+  const settings = autoModeOf(cluster.config);
+  const state = { enabled: settings !== undefined };
+  if (!settings?.builtInPools.length) return { state, after: settings && vpc.egress };
+  const { arn, policies } = iamRole(stack, cluster, "auto-mode", autoNodeRole(cluster.config), trustService("ec2"));
+  return {
+    state,
+    pools: { node_pools: settings.builtInPools, node_role_arn: arn },
+    after: [...vpc.egress, ...policies],
+  };
 }
 
 function secretsKey(stack: Stack, cluster: Cluster): Text | undefined {

@@ -7,8 +7,8 @@ import { fargateProfiles } from "./fargate.ts";
 import { FEATURES } from "./features/index.ts";
 import type { RoleHandle } from "./iam.ts";
 import { identities } from "./identity.ts";
-import type { Vpc } from "./network.ts";
 import { nodeGroups } from "./nodes.ts";
+import type { Vpc } from "./vpc.ts";
 
 export interface EksContext {
   stack: Stack;
@@ -25,7 +25,7 @@ export function eks(stack: Stack, cluster: Cluster, vpc: Vpc): void {
   const addons = (beforeNodes: boolean, after: Dependency[]): Dependency[] =>
     cluster.addons.filter((each) => each.beforeNodes === beforeNodes).map((each) => addon(context, each, after));
 
-  const networking = [...addons(true, []), ...vpc.egress];
+  const networking = [...addons(true, []), ...vpc.egress, ...vpc.ipv6Routes];
   const compute = [...nodeGroups(context, networking), ...fargateProfiles(stack, cluster, vpc, plane)];
   addons(false, compute);
   for (const feature of FEATURES) feature(context);

@@ -3,8 +3,8 @@ import { endpointsOf } from "../../model/endpoints.ts";
 import { onePerZone } from "../../model/network.ts";
 import { defaultNodeSubnets } from "../../model/nodes.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
-import { nameTag, type Vpc } from "./network.ts";
 import { ingressRules } from "./security-groups.ts";
+import { nameTag, type Vpc } from "./vpc.ts";
 
 export const GATEWAY_SERVICES = ["s3", "dynamodb"];
 /** In China these services' names start with `cn.`, and the others' do not. */

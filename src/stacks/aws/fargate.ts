@@ -4,7 +4,7 @@ import type { Dependency, Stack } from "../../terraform/stack.ts";
 import { groupBy, nonEmpty } from "../../values.ts";
 import type { EksCluster } from "./control-plane.ts";
 import { iamRole, trustService } from "./iam.ts";
-import type { Vpc } from "./network.ts";
+import type { Vpc } from "./vpc.ts";
 
 export function fargateProfiles(stack: Stack, cluster: Cluster, vpc: Vpc, eks: EksCluster): Dependency[] {
   const source = text`arn:${cluster.partition}:eks:${cluster.region}:${cluster.account ?? "*"}:fargateprofile/${cluster.name}/*`;

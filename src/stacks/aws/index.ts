@@ -1,15 +1,24 @@
 import type { Cluster } from "../../model/cluster.ts";
-import { ADDRESS_TAG } from "../../model/names.ts";
-import type { Stack } from "../../terraform/stack.ts";
-import { merge } from "../../values.ts";
+import { ADDRESS_TAG, ownedTag } from "../../model/names.ts";
+import type { ResourceType, Stack } from "../../terraform/stack.ts";
+import { nonEmpty } from "../../values.ts";
 import { rootStack } from "../root.ts";
 import { TRAITS } from "../traits.ts";
 import { eks } from "./eks.ts";
 import { network } from "./network.ts";
 import { selfManaged } from "./self-managed/index.ts";
 
+/** The tags that a resource has for its type, beside the provider's and its own. */
+function tagsFor(cluster: Cluster, type: ResourceType, address: string): Record<string, string> | undefined {
+  const { proof, owned } = TRAITS[type];
+  return nonEmpty({
+    ...(owned && cluster.controlPlane.type === "self-managed" && ownedTag(cluster)),
+    ...(proof === "address-tag" && { [ADDRESS_TAG]: address }),
+  });
+}
+
 export function awsStack(cluster: Cluster): Stack {
-  const stack = rootStack(cluster, "aws", ["aws"]);
+  const stack = rootStack(cluster, "aws", ["aws"], (type, address) => tagsFor(cluster, type, address));
   stack.block("providers", {
     header: ["provider", "aws"],
     shape: { default_tags: {}, assume_role: {} },
@@ -26,10 +35,6 @@ export function awsStack(cluster: Cluster): Stack {
   stack.output("region", "The cluster's region.", cluster.region);
   (cluster.controlPlane.type === "eks" ? eks : selfManaged)(stack, cluster, vpc);
 
-  for (const [address, declared] of stack.resources) {
-    if (TRAITS[declared.type].proof === "address-tag")
-      declared.args = merge(declared.args, { tags: { [ADDRESS_TAG]: address } });
-  }
   // A prefix keeps the user's files from replacing ours, and keeps the endings that Terraform gives a meaning.
   for (const [file, content] of Object.entries(cluster.attachments.terraform)) {
     stack.asset(/^[^/]+\.(tf|tofu)(\.json)?$/.test(file) ? `own_${file}` : file, content);

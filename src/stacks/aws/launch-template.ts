@@ -1,65 +1,115 @@
 import type { Cluster } from "../../model/cluster.ts";
-import { fitName, identifier, nameSuffix } from "../../model/names.ts";
+import { fitName, identifier, nameSuffix, ownedTag } from "../../model/names.ts";
 import { DISK_DEVICES, type NodeGroup } from "../../model/nodes.ts";
-import { call, type Text } from "../../terraform/expression.ts";
+import type { Text } from "../../terraform/expression.ts";
 import type { Arguments } from "../../terraform/resources.generated.ts";
 import type { Resource, Stack } from "../../terraform/stack.ts";
 import { digest } from "../../values.ts";
-import { nameTag, type Vpc } from "./network.ts";
 import { ingressRules } from "./security-groups.ts";
+import { nameTag, type Vpc } from "./vpc.ts";
 
 export type LaunchTemplate = Resource<"aws_launch_template">;
+
+type Part = Arguments["aws_launch_template"];
 
 /** What differs between the kinds of group. Each of these has exactly one place, and for a managed group some have none. */
 export interface Boot {
   image?: Text;
   instanceProfile?: Text;
+  /** In base64. */
   userData?: Text;
+  /** The cluster's key, for a group that has none of its own. */
+  keyName?: Text;
   /** The group that admits the node to its cluster. */
   securityGroup: Text;
 }
 
 /** The provider's default tags reach neither instances nor Auto Scaling groups. */
 export function instanceTags(cluster: Cluster, group: NodeGroup): Record<string, string> {
-  const ownership = !group.managed && { [`kubernetes.io/cluster/${cluster.name}`]: "owned" };
-  return { Name: `${cluster.name}-${group.key}`, ...cluster.tags, ...group.tags, ...ownership };
+  return {
+    Name: `${cluster.name}-${group.key}`,
+    ...cluster.tags,
+    ...group.tags,
+    ...(!group.managed && ownedTag(cluster)),
+  };
 }
 
 export function launchTemplate(stack: Stack, cluster: Cluster, vpc: Vpc, group: NodeGroup, boot: Boot): LaunchTemplate {
   const securityGroups = [boot.securityGroup, ...group.securityGroups, ...sshGroup(stack, cluster, vpc, group)];
-  const inPublicSubnet = group.subnets.some(({ tier }) => tier === "public");
   const tags = instanceTags(cluster, group);
   return stack.scope("nodes", group).resource("aws_launch_template", group.id, {
     name: fitName(`${cluster.name}-${group.id}${nameSuffix(cluster)}`, 125),
     update_default_version: true,
     image_id: boot.image,
-    instance_type: group.managed ? undefined : group.instanceTypes[0].name,
-    key_name: keyName(stack, cluster, group),
-    user_data: boot.userData && call("base64encode", boot.userData),
-    ...(group.publicIp || inPublicSubnet
-      ? {
-          network_interfaces: [
-            {
-              associate_public_ip_address: String(group.publicIp),
-              delete_on_termination: "true",
-              security_groups: securityGroups,
-            },
-          ],
-        }
-      : { vpc_security_group_ids: securityGroups }),
+    // For a capacity block, EKS too wants the instance type here.
+    instance_type: group.managed && !isCapacityBlock(group) ? undefined : group.instanceTypes[0].name,
+    key_name: keyName(stack, cluster, group) ?? boot.keyName,
+    user_data: boot.userData,
+    ...(group.efa ? fabric(stack, cluster, group, securityGroups) : interfaces(group, securityGroups)),
+    ...reservation(group),
     iam_instance_profile: boot.instanceProfile ? { name: boot.instanceProfile } : undefined,
     // One hop keeps pods away from the node's credentials.
     metadata_options: {
       http_endpoint: "enabled",
       http_tokens: "required",
       http_put_response_hop_limit: group.podsUseNodeRole ? 2 : 1,
+      http_protocol_ipv6: cluster.network.ipFamily === "ipv6" ? "enabled" : undefined,
     },
     block_device_mappings: volumes(group),
     tag_specifications: ["instance", "volume", "network-interface"].map((resource_type) => ({ resource_type, tags })),
   });
 }
 
-function volumes(group: NodeGroup): Arguments["aws_launch_template"]["block_device_mappings"] {
+function interfaces({ publicIp, subnets }: NodeGroup, security_groups: Text[]): Part {
+  if (!publicIp && !subnets.some(({ tier }) => tier === "public")) return { vpc_security_group_ids: security_groups };
+  return {
+    network_interfaces: [
+      { associate_public_ip_address: String(publicIp), delete_on_termination: "true", security_groups },
+    ],
+  };
+}
+
+const FIRST_CARD_WITHOUT_EFA = /^p6-b300\./;
+
+/** EKS's own security group already lets its members send each other all traffic, both ways, as EFA demands. */
+function fabric(stack: Stack, cluster: Cluster, group: NodeGroup, security_groups: Text[]): Part {
+  const placement = stack.scope("nodes", group).resource("aws_placement_group", identifier(group.key), {
+    name: fitName(`${cluster.name}-${group.key}${nameSuffix(cluster)}`, 255),
+    strategy: "cluster",
+  });
+  const cards = Math.max(1, Math.min(...group.instanceTypes.map(({ efaInterfaces }) => efaInterfaces)));
+  const plainFirst = FIRST_CARD_WITHOUT_EFA.test(group.instanceTypes[0].name);
+  return {
+    // Only the first card needs an address. On the others, one would be wasted and would confuse routing.
+    network_interfaces: Array.from({ length: plainFirst ? cards + 1 : cards }, (_, card) => ({
+      network_card_index: card,
+      device_index: card === 0 ? 0 : 1,
+      interface_type: card > 0 ? "efa-only" : plainFirst ? "interface" : "efa",
+      security_groups,
+      delete_on_termination: "true",
+    })),
+    // A capacity block comes with its own placement.
+    placement: group.capacity === "capacity-block" ? undefined : { group_name: placement.name },
+  };
+}
+
+export function isCapacityBlock({ capacity, capacityReservation, managed, launchTemplate }: NodeGroup): boolean {
+  return capacity === "capacity-block" && capacityReservation !== undefined && managed && launchTemplate === true;
+}
+
+function reservation(group: NodeGroup): Part {
+  const id = group.capacityReservation;
+  if (!id) return {};
+  const capacity_reservation_target = id.startsWith("arn:")
+    ? { capacity_reservation_resource_group_arn: id }
+    : { capacity_reservation_id: id };
+  return {
+    capacity_reservation_specification: { capacity_reservation_target },
+    instance_market_options: isCapacityBlock(group) ? { market_type: "capacity-block" } : undefined,
+  };
+}
+
+function volumes(group: NodeGroup): Part["block_device_mappings"] {
   const common = { encrypted: "true", kms_key_id: group.diskKey, delete_on_termination: "true" };
   const data = {
     device_name: DISK_DEVICES[group.family],

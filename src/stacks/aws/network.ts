@@ -1,30 +1,23 @@
 import type { Cluster } from "../../model/cluster.ts";
 import { identifier } from "../../model/names.ts";
 import { type Subnet, subnetsIn, type Tier } from "../../model/network.ts";
+import { defaultNodeSubnets } from "../../model/nodes.ts";
 import type { Zone } from "../../model/zones.ts";
-import type { Expression, Text } from "../../terraform/expression.ts";
-import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
+import { call, type Text } from "../../terraform/expression.ts";
+import type { Resource, Stack } from "../../terraform/stack.ts";
 import { unique } from "../../values.ts";
 import { endpoints } from "./endpoints.ts";
 import { routing } from "./routing.ts";
+import { NETWORK, nameTag, type Vpc } from "./vpc.ts";
 import { dhcpOptions, flowLogs } from "./vpc-options.ts";
 
-/** A new or an existing VPC, as the rest of the stack sees it. */
-export interface Vpc {
-  id: Text;
-  subnetId(subnet: Subnet): Text;
-  subnetIds(subnets: Subnet[]): Text[] | Expression;
-  /** The route tables of the subnets that have no internet gateway. */
-  privateRouteTables: Text[];
-  /** What a machine needs before it can reach anything. */
-  egress: Dependency[];
-}
-
-export const NETWORK = { label: "network", path: ["network"] };
 const DISCOVERY_TAGS: Partial<Record<Tier, string>> = {
   public: "kubernetes.io/role/elb",
   private: "kubernetes.io/role/internal-elb",
 };
+
+/** Each tier has sixteen of the VPC's /64s, and each zone its slot among them. */
+const FIRST_IPV6_BLOCK: Record<Tier, number> = { private: 0, public: 16, "control-plane": 32, pods: 48 };
 
 export function network(stack: Stack, cluster: Cluster): Vpc {
   const vpc = cluster.network.owned ? newVpc(stack, cluster) : existingVpc(stack, cluster);
@@ -51,17 +44,20 @@ function existingVpc(stack: Stack, { network: { vpcId, subnets } }: Cluster): Vp
       subnets.flatMap(({ tier, routeTable }) => (tier === "public" ? [] : (routeTable ?? []))),
     ),
     egress: [],
+    ipv6Routes: [],
   };
 }
 
 function newVpc(stack: Stack, cluster: Cluster): Vpc {
   const scope = stack.scope("network", NETWORK);
   const [cidr_block, ...secondary] = cluster.network.cidrs;
+  const ipv6 = cluster.network.ipFamily === "ipv6" || undefined;
   const vpc = stack.scope("network", { label: "network", path: ["network", "cidr"] }).resource("aws_vpc", "main", {
     cidr_block,
     // Without these the private endpoint does not resolve and nodes have no names.
     enable_dns_support: true,
     enable_dns_hostnames: true,
+    assign_generated_ipv6_cidr_block: ipv6,
     tags: { Name: cluster.name },
   });
   // Declaring it with no rules closes it, so that nothing is open by landing there.
@@ -73,6 +69,7 @@ function newVpc(stack: Stack, cluster: Cluster): Vpc {
     }),
   );
 
+  const forKarpenter = cluster.config.karpenter ? defaultNodeSubnets(cluster.network) : [];
   const subnets = new Map<string, Resource<"aws_subnet">>();
   for (const { key, tier, zone, cidr } of cluster.network.subnets) {
     const discovery = DISCOVERY_TAGS[tier];
@@ -83,24 +80,26 @@ function newVpc(stack: Stack, cluster: Cluster): Vpc {
       ...placement(stack, zone as Zone),
       cidr_block: cidr,
       map_public_ip_on_launch: hasPublicNodes || undefined,
-      tags: { Name: nameTag(cluster, key), ...(discovery && { [discovery]: "1" }) },
+      ipv6_cidr_block: ipv6 && call("cidrsubnet", vpc.ipv6_cidr_block, 8, FIRST_IPV6_BLOCK[tier] + (zone?.slot ?? 0)),
+      assign_ipv6_address_on_creation: ipv6,
+      tags: {
+        Name: nameTag(cluster, key),
+        ...(discovery && { [discovery]: "1" }),
+        ...(forKarpenter.some((each) => each.key === key) && { "karpenter.sh/discovery": cluster.name }),
+      },
       depends_on: tier === "pods" ? ranges : [],
     });
     subnets.set(key, subnet);
   }
   const subnetId = ({ key }: Subnet): Text => subnets.get(key)?.id ?? key;
-  const { egress, privateRouteTables } = routing(scope, cluster, vpc.id, subnetId);
+  const { egress, ...routes } = routing(scope, cluster, vpc.id, subnetId);
   return {
     id: vpc.id,
     subnetId,
     subnetIds: (chosen) => chosen.map(subnetId),
-    privateRouteTables,
+    ...routes,
     egress: [...egress, ...dhcpOptions(stack, cluster, vpc.id)],
   };
-}
-
-export function nameTag({ name }: Cluster, key: string): string {
-  return `${name}-${key.replaceAll("_", "-")}`;
 }
 
 function placement(

@@ -1,7 +1,7 @@
 import { imageParameters } from "../../facts/images.ts";
 import { identifier, nameInArn } from "../../model/names.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
-import type { Text } from "../../terraform/expression.ts";
+import { call, type Text } from "../../terraform/expression.ts";
 import type { Arguments } from "../../terraform/resources.generated.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
 import { groupBy, nonEmpty } from "../../values.ts";
@@ -9,7 +9,8 @@ import { type AdmittedRole, admittedRole } from "./access.ts";
 import { autoScalingGroup } from "./auto-scaling.ts";
 import { sharedSecurityGroup } from "./control-plane.ts";
 import type { EksContext } from "./eks.ts";
-import { launchTemplate } from "./launch-template.ts";
+import { type Boot, isCapacityBlock, launchTemplate } from "./launch-template.ts";
+import { repairConfig, updateConfig } from "./node-upkeep.ts";
 import { userData } from "./user-data/index.ts";
 
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
@@ -52,13 +53,15 @@ function managedGroup(context: EksContext, group: NodeGroup, role: AdmittedRole,
     node_group_name: group.name,
     node_role_arn: role.arn,
     subnet_ids: vpc.subnetIds(group.subnets),
-    instance_types: group.instanceTypes.map(({ name }) => name),
-    capacity_type: group.capacity === "spot" ? "SPOT" : "ON_DEMAND",
+    instance_types: isCapacityBlock(group) ? undefined : group.instanceTypes.map(({ name }) => name),
+    capacity_type: isCapacityBlock(group) ? "CAPACITY_BLOCK" : group.capacity === "spot" ? "SPOT" : "ON_DEMAND",
     ...image,
     labels: nonEmpty(group.labels),
     tags: nonEmpty(group.tags),
     scaling_config: { min_size: group.min, max_size: group.max, desired_size: group.initialSize },
     ...machineSettings(context, group),
+    update_config: updateConfig(group),
+    node_repair_config: repairConfig(group),
     // The default of an hour is too short to roll a large group one node at a time.
     timeouts: { update: "12h" },
     taint: group.taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect: EFFECTS[effect] })),
@@ -95,9 +98,13 @@ function machineSettings(
       remote_access: ssh && { ec2_ssh_key: ssh.keyName, source_security_group_ids: nonEmpty(ssh.from) },
     };
   }
-  const boot = { image: group.image, userData: userData(cluster, group, eks), securityGroup: sharedSecurityGroup(eks) };
-  const template = launchTemplate(stack, cluster, vpc, group, boot);
+  const template = launchTemplate(stack, cluster, vpc, group, { image: group.image, ...joining(cluster, group, eks) });
   return { launch_template: { id: template.id, version: template.latest_version } };
+}
+
+function joining(cluster: EksContext["cluster"], group: NodeGroup, eks: EksContext["eks"]): Boot {
+  const data = userData(cluster, group, eks);
+  return { userData: data && call("base64encode", data), securityGroup: sharedSecurityGroup(eks) };
 }
 
 /** Any change to a template, even to how we would write the same thing, would roll the nodes. */
@@ -118,8 +125,7 @@ function unmanagedGroup(
   const template = launchTemplate(stack, cluster, vpc, group, {
     image: group.image ?? group.lockedImage?.id ?? `resolve:ssm:${imageParameters(group.imageType, group.version).id}`,
     instanceProfile: group.instanceProfile ? nameInArn(group.instanceProfile) : ownProfile,
-    userData: userData(cluster, group, eks),
-    securityGroup: sharedSecurityGroup(eks),
+    ...joining(cluster, group, eks),
   });
   return autoScalingGroup(stack, cluster, vpc, group, template, after);
 }

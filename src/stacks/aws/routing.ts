@@ -3,7 +3,7 @@ import { identifier } from "../../model/names.ts";
 import { natSubnets, type Subnet, subnetsIn } from "../../model/network.ts";
 import type { Text } from "../../terraform/expression.ts";
 import type { Dependency, Resource, Scope } from "../../terraform/stack.ts";
-import { nameTag, type Vpc } from "./network.ts";
+import { nameTag, type Vpc } from "./vpc.ts";
 
 const EVERYWHERE = "0.0.0.0/0";
 
@@ -13,7 +13,7 @@ export function routing(
   cluster: Cluster,
   vpc_id: Text,
   subnetId: Vpc["subnetId"],
-): Pick<Vpc, "egress" | "privateRouteTables"> {
+): Pick<Vpc, "egress" | "ipv6Routes" | "privateRouteTables"> {
   const { network } = cluster;
   const tags = (key: string): Record<string, string> => ({ Name: nameTag(cluster, key) });
   const associate = (table: Resource<"aws_route_table">, subnets: Subnet[]): Dependency[] =>
@@ -47,6 +47,16 @@ export function routing(
     });
   });
 
+  const ipv6 = network.ipFamily === "ipv6";
+  const ipv6Route = (key: string, { id }: Resource<"aws_route_table">, target: object): Dependency =>
+    scope.resource("aws_route", `${key}_ipv6`, { route_table_id: id, destination_ipv6_cidr_block: "::/0", ...target });
+  const ipv6Routes = ipv6 ? [ipv6Route("public", publicTable, { gateway_id: gateway.id })] : [];
+  // `nat: none` means no internet access, over IPv6 either.
+  const egressOnly =
+    ipv6 &&
+    network.nat !== "none" &&
+    scope.resource("aws_egress_only_internet_gateway", "main", { vpc_id, tags: { Name: cluster.name } });
+
   const privateRouteTables = network.zones.map((zone, index) => {
     const key = identifier(`private_${zone.key}`);
     const table = scope.resource("aws_route_table", key, { vpc_id, tags: tags(key) });
@@ -59,11 +69,12 @@ export function routing(
           nat_gateway_id: nat.id,
         }),
       );
+    if (egressOnly) ipv6Routes.push(ipv6Route(key, table, { egress_only_gateway_id: egressOnly.id }));
     const members = network.subnets.filter(
       (subnet) => subnet.zone?.key === zone.key && (subnet.tier === "private" || subnet.tier === "pods"),
     );
     egress.push(...associate(table, members));
     return table.id;
   });
-  return { egress, privateRouteTables };
+  return { egress, ipv6Routes, privateRouteTables };
 }

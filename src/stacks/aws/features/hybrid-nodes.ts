@@ -1,7 +1,6 @@
 import { actions, allow, managedPolicy, roleFor, type Statement } from "../../../model/iam.ts";
 import { identifier } from "../../../model/names.ts";
 import { subnetsIn } from "../../../model/network.ts";
-import { nonEmpty } from "../../../values.ts";
 import { admittedRole } from "../access.ts";
 import type { EksContext } from "../eks.ts";
 import { trustService } from "../iam.ts";
@@ -14,12 +13,6 @@ export function hybridNodes(context: EksContext): void {
   const { config, partition, region } = cluster;
   if (!config.hybridNodes) return;
   const { nodeCidrs, podCidrs, trustAnchor, gateway, role: existingArn } = config.hybridNodes;
-  stack.patch(eks, {
-    remote_network_config: {
-      remote_node_networks: { cidrs: nodeCidrs },
-      remote_pod_networks: nonEmpty(podCidrs) && { cidrs: podCidrs },
-    },
-  });
 
   const ownRegistration = [
     allow(["ssm:DescribeInstanceInformation"]),

@@ -5,8 +5,7 @@ import {
   karpenterProfileName,
   karpenterQueueName,
 } from "../../../model/features/karpenter.ts";
-import { fitName, identifier } from "../../../model/names.ts";
-import { defaultNodeSubnets } from "../../../model/nodes.ts";
+import { fitName } from "../../../model/names.ts";
 import { jsonencode } from "../../../terraform/expression.ts";
 import { admittedRole } from "../access.ts";
 import type { EksContext } from "../eks.ts";
@@ -72,9 +71,6 @@ export function karpenter(context: EksContext): void {
   }
 
   if (!network.owned) outputSubnetSelectors(context);
-  for (const { key } of network.owned ? defaultNodeSubnets(network) : []) {
-    stack.patch(stack.declared("aws_subnet", identifier(key)), { tags: { "karpenter.sh/discovery": cluster.name } });
-  }
   stack.output("karpenter_instance_profile", "The instance profile for Karpenter's nodes.", profile.name);
   stack.output("karpenter_queue", "Karpenter's interruption queue.", queue.name);
 }

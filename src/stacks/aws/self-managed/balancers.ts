@@ -6,7 +6,7 @@ import { balancerName } from "../../../model/self-managed/names.ts";
 import type { SelfManaged } from "../../../model/self-managed.ts";
 import { Reference, type Text, text } from "../../../terraform/expression.ts";
 import type { Resource, Stack } from "../../../terraform/stack.ts";
-import type { Vpc } from "../network.ts";
+import type { Vpc } from "../vpc.ts";
 import type { Firewall } from "./firewall.ts";
 import type { Wiring } from "./settings.ts";
 

@@ -1,11 +1,12 @@
 import type { IngressRule } from "../../../config/control-plane.ts";
 import { API_PORT, ETCD_PORTS } from "../../../facts/self-managed.ts";
 import type { Cluster } from "../../../model/cluster.ts";
+import { ownedTag } from "../../../model/names.ts";
 import type { SelfManaged } from "../../../model/self-managed.ts";
 import type { Text } from "../../../terraform/expression.ts";
 import type { Dependency, Stack } from "../../../terraform/stack.ts";
-import { nameTag, type Vpc } from "../network.ts";
 import { ingressRules } from "../security-groups.ts";
+import { nameTag, type Vpc } from "../vpc.ts";
 
 type Name = "control_plane" | "workers" | "api_internal" | "api_public";
 type Ports = { ip_protocol: string; from_port?: number; to_port?: number };
@@ -37,7 +38,8 @@ export function firewall(stack: Stack, cluster: Cluster, own: SelfManaged, vpc: 
       name: nameTag(cluster, name),
       description,
       vpc_id: vpc.id,
-      tags: { Name: nameTag(cluster, name), ...tags },
+      // The controllers need each instance to have exactly one group with this tag, so no other group gets it.
+      tags: { Name: nameTag(cluster, name), ...tags, ...ownedTag(cluster) },
     }).id;
     const out = name.startsWith("api_")
       ? { ...tcp(API_PORT), referenced_security_group_id: groups.control_plane }

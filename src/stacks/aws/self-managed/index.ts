@@ -3,17 +3,13 @@ import { allow, type Statement } from "../../../model/iam.ts";
 import type { SelfManaged } from "../../../model/self-managed.ts";
 import type { Text } from "../../../terraform/expression.ts";
 import type { Stack } from "../../../terraform/stack.ts";
-import { digest, groupBy, merge } from "../../../values.ts";
-import type { Vpc } from "../network.ts";
+import { digest, groupBy } from "../../../values.ts";
+import type { Vpc } from "../vpc.ts";
 import { balancers } from "./balancers.ts";
 import { bucket, controlPlaneAccess, furnishBucket, workerAccess } from "./bucket.ts";
 import { firewall } from "./firewall.ts";
-import { machine, ownership, type Seat, seats } from "./members.ts";
+import { machine, type Seat, seats } from "./members.ts";
 import { machineRole, workerGroup } from "./workers.ts";
-
-/** Not every security group: the controllers need each instance to have exactly one with the ownership tag. */
-const OWNED =
-  /^aws_(vpc|subnet|internet_gateway|nat_gateway|eip|route_table|vpc_dhcp_options|ebs_volume|network_interface|launch_template|key_pair|lb|lb_target_group|s3_bucket|iam_role|iam_instance_profile)\.|^aws_security_group\.(control_plane|workers|api_\w+)$/;
 
 export function selfManaged(stack: Stack, cluster: Cluster, vpc: Vpc): void {
   const own = cluster.selfManaged as SelfManaged;
@@ -44,9 +40,6 @@ export function selfManaged(stack: Stack, cluster: Cluster, vpc: Vpc): void {
       workerGroup(stack, cluster, vpc, group, { ...settings, after: [...ready, ...policies] });
   }
 
-  for (const [address, declared] of stack.resources) {
-    if (OWNED.test(address)) declared.args = merge(declared.args, { tags: ownership(cluster) });
-  }
   const byGroup = (attribute: "arn" | "name"): Record<string, Text> =>
     Object.fromEntries(workers.flatMap((each) => each.groups.map(({ key }) => [key, each[attribute]])));
   stack.output("control_plane_role_arn", "The control-plane machines' role.", planeRole.arn);

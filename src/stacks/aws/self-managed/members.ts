@@ -1,13 +1,13 @@
 import { DEBIAN_IMAGES, MEMBER_TAGS } from "../../../facts/self-managed.ts";
 import type { Cluster } from "../../../model/cluster.ts";
-import { identifier, type Named } from "../../../model/names.ts";
+import { identifier, type Named, ownedTag } from "../../../model/names.ts";
 import type { Member } from "../../../model/self-managed/members.ts";
 import { memberId } from "../../../model/self-managed/names.ts";
 import { ETCD_CLUSTERS, type SelfManaged } from "../../../model/self-managed.ts";
 import { call, Reference, type Text } from "../../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../../terraform/stack.ts";
 import { mapValues } from "../../../values.ts";
-import type { Vpc } from "../network.ts";
+import type { Vpc } from "../vpc.ts";
 import { memberSettings, type Wiring } from "./settings.ts";
 import { userData } from "./user-data.ts";
 
@@ -92,7 +92,7 @@ export function machine(
   const { controlPlane } = cluster;
   const scope = stack.scope("control-plane", subjectOf(seat));
   const id = memberId(seat.key);
-  const tags = { Name: seat.name, ...cluster.tags, ...ownership(cluster), "k8s.io/role/control-plane": "1" };
+  const tags = { Name: seat.name, ...cluster.tags, ...ownedTag(cluster), "k8s.io/role/control-plane": "1" };
   const volumes = mapValues(seat.volumes, (volume): Text => volume.id);
   const root = { volume_type: "gp3", volume_size: own.diskSize, encrypted: "true", kms_key_id: controlPlane.diskKey };
   const template = scope.resource("aws_launch_template", id, {
@@ -125,8 +125,4 @@ export function machine(
     tag: Object.entries({ ...tags, ...marks }).map(([key, value]) => ({ key, value, propagate_at_launch: false })),
     depends_on: [...launch.after, ...seat.address],
   });
-}
-
-export function ownership({ name }: Cluster): Record<string, string> {
-  return { [`kubernetes.io/cluster/${name}`]: "owned" };
 }

@@ -8,7 +8,7 @@ import type { Dependency, Stack } from "../../../terraform/stack.ts";
 import { autoScalingGroup } from "../auto-scaling.ts";
 import { iamRole, type RoleHandle, trustService } from "../iam.ts";
 import { launchTemplate } from "../launch-template.ts";
-import type { Vpc } from "../network.ts";
+import type { Vpc } from "../vpc.ts";
 import type { Launch } from "./members.ts";
 import { workerSettings } from "./settings.ts";
 import { userData } from "./user-data.ts";
@@ -37,11 +37,9 @@ export function workerGroup(
   const template = launchTemplate(stack, cluster, vpc, group, {
     image: group.image ?? group.lockedImage?.id ?? `resolve:ssm:${parameter}`,
     instanceProfile: group.instanceProfile ? nameInArn(group.instanceProfile) : launch.instanceProfile,
+    userData: userData(stack, workerSettings(cluster, group, bucket), group.userData),
+    keyName: launch.keyName,
     securityGroup,
-  });
-  stack.patch(template, {
-    user_data: userData(stack, workerSettings(cluster, group, bucket), group.userData),
-    key_name: group.ssh?.publicKey || group.ssh?.keyName ? undefined : launch.keyName,
   });
   return autoScalingGroup(stack, cluster, vpc, group, template, launch.after);
 }

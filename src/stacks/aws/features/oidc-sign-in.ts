@@ -1,10 +1,8 @@
 import { nonEmpty } from "../../../values.ts";
 import type { EksContext } from "../eks.ts";
 
-export function controlPlaneOptions({ stack, cluster, eks }: EksContext): void {
-  const { tier, zonalShift, oidc } = cluster.controlPlane;
-  if (tier) stack.patch(eks, { control_plane_scaling_config: { tier: tier === "standard" ? tier : `tier-${tier}` } });
-  if (zonalShift !== undefined) stack.patch(eks, { zonal_shift_config: { enabled: zonalShift } });
+export function oidcSignIn({ stack, cluster, eks }: EksContext): void {
+  const { oidc } = cluster.controlPlane;
   if (!oidc) return;
   stack
     .scope("access", { label: "OIDC sign-in", path: ["controlPlane", "oidc"] })

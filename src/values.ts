@@ -59,3 +59,6 @@ export function remembered<A extends object, B>(compute: (input: A) => B): (inpu
     return results.get(input) as B;
   };
 }
+
+/** One side of a union, on which the other side's keys can be read without narrowing first, and are never there. */
+export type Lacking<Own, Other> = Own & { [Key in Exclude<keyof Other, keyof Own>]?: undefined };

@@ -1,5 +1,5 @@
 import { addonSettings } from "../config/addons.ts";
-import { switchedOn } from "../config/schema.ts";
+import { switchedOn } from "../config/common.ts";
 import { nearest } from "../config/suggest.ts";
 import { ADDONS } from "../facts/addons.ts";
 import { isRecord } from "../values.ts";

@@ -16,6 +16,7 @@ const LOADER_RULES = Object.entries({
   "config-failed": "A `slipway.config.ts` must run without throwing.",
   "duplicate-key": "A map has each key once.",
   "unknown-key": "Every key must be one that the config has, at that place.",
+  "only-self-managed": "The keys that shape a control plane's own machines are refused on EKS.",
   "missing-key": "A key without a default must be given.",
   "invalid-value": "A value must have the type and form that its key takes.",
   "invalid-extends": "`extends` must name a file, and must not go round in a circle.",

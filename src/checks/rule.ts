@@ -1,6 +1,6 @@
 import type { Path } from "../config/common.ts";
 import type { Problem } from "../config/finding.ts";
-import type { Cluster } from "../model/cluster.ts";
+import type { Cluster, EksCluster } from "../model/cluster.ts";
 
 export type Complaint = Omit<Problem, "rule">;
 
@@ -33,6 +33,10 @@ export function unconfirmed(path: Path, message: string, fix: string): Complaint
 }
 
 /** A rule that says nothing about a self-managed control plane. */
-export function eksRule(name: string, about: string, find: (cluster: Cluster) => Iterable<Complaint>): Rule<Cluster> {
-  return rule(name, about, (cluster: Cluster) => (cluster.controlPlane.type === "eks" ? find(cluster) : []));
+export function eksRule(
+  name: string,
+  about: string,
+  find: (cluster: EksCluster) => Iterable<Complaint>,
+): Rule<Cluster> {
+  return rule(name, about, (cluster: Cluster) => (cluster.kind === "eks" ? find(cluster) : []));
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from "../model/cluster.ts";
 import type { Rule } from "./rule.ts";
-import { adminsOnly, onlyOnEks, onlySelfManaged } from "./self-managed/keys.ts";
+import { adminsOnly, onlyOnEks } from "./self-managed/keys.ts";
 import {
   apiServerFlag,
   bootstrapSize,
@@ -12,7 +12,6 @@ import {
 import { addressPlan, nodePorts, ownTopology } from "./self-managed/network.ts";
 
 export const SELF_MANAGED_RULES: Rule<Cluster>[] = [
-  onlySelfManaged,
   onlyOnEks,
   adminsOnly,
   ownName,

@@ -1,6 +1,6 @@
 import type { Path } from "../config/common.ts";
+import { switchedOn } from "../config/common.ts";
 import { LIMITS } from "../config/limits.ts";
-import { switchedOn } from "../config/schema.ts";
 import { didYouMean } from "../config/suggest.ts";
 import { isLocalChart, loadBalancerControllerSettings } from "../config/workloads.ts";
 import type { Cluster } from "../model/cluster.ts";

@@ -40,3 +40,8 @@ export const TAINT = /^([^=:\s]+)(?:=([^=:\s]*))?:(NoSchedule|PreferNoSchedule|N
 export const taints = z
   .array(z.string().regex(TAINT, "must look like key=value:NoSchedule, with NoSchedule, PreferNoSchedule or NoExecute"))
   .default([]);
+
+/** Gives the settings behind a `true | false | { ... }` key, or nothing when it is off. */
+export function switchedOn<T extends object>(value: boolean | T | undefined, settings: z.ZodType<T>): T | undefined {
+  return value === true ? settings.parse({}) : value || undefined;
+}

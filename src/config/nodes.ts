@@ -21,7 +21,12 @@ export const nodeGroupSchema = z.strictObject({
   max: count.describe("The most nodes."),
   desired: count.optional().describe("A fixed size. Default: start at `min` and leave the size to an autoscaler."),
   capacity: z.enum(["on-demand", "spot", "capacity-block"]).default("on-demand").describe("How instances are bought."),
-  managed: z.boolean().default(true).describe("`false` runs the group on Slipway's own Auto Scaling group."),
+  managed: z
+    .boolean()
+    .default(true)
+    .describe(
+      "`false` runs the group on Slipway's own Auto Scaling group, as every group of a self-managed cluster is.",
+    ),
   onDemand: z
     .strictObject({
       base: count.default(0).describe("Nodes that are always on demand."),
@@ -99,6 +104,11 @@ export const nodeGroupSchema = z.strictObject({
     .describe("For an adopted managed group: `false` if it has no launch template, or the one that it has."),
   ...nodeGroupFeatures,
 });
+
+/** A self-managed cluster's groups are all Auto Scaling groups of Debian machines. */
+export const workerGroupSchema = nodeGroupSchema
+  .omit({ os: true, imageType: true, efa: true, capacityReservation: true, repair: true, update: true })
+  .extend({ managed: z.literal(false).default(false), capacity: z.enum(["on-demand", "spot"]).default("on-demand") });
 
 export const nodesSchema = z.strictObject({
   role: arn.optional().describe("An existing role for all groups to share. Default: a new one."),

@@ -1,5 +1,5 @@
 import { SlipwayError } from "../errors.ts";
-import { isRecord } from "../values.ts";
+import { isRecord, mapValues, merge, valueAt } from "../values.ts";
 import { formatPath } from "./common.ts";
 import { formatLock, type Lock, parseLock } from "./lock.ts";
 import type { Config } from "./schema.ts";
@@ -25,7 +25,13 @@ export interface Recorded {
 export type Migration = (config: Record<string, unknown>) => Record<string, unknown>;
 
 /** The first leads from format 1 to 2, and so on. Append one when a key is renamed or removed, or takes fewer values. */
-export const MIGRATIONS: readonly Migration[] = [];
+export const MIGRATIONS: readonly Migration[] = [
+  // Format 1 filled in `managed: true` for a self-managed cluster's groups too.
+  (config) => {
+    if (valueAt(config, ["controlPlane", "type"]) !== "self-managed") return config;
+    return merge(config, { nodeGroups: mapValues({ ...(config.nodeGroups as object) }, () => ({ managed: false })) });
+  },
+];
 
 export function formatRecord({ config, lock, versions }: Applied): string {
   // In the file's own order of keys, or the record would change on the first run that reads the lock back.

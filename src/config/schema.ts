@@ -1,12 +1,14 @@
 import * as z from "zod";
+import { type Lacking, valueAt } from "../values.ts";
 import { accessSchema, awsAuthSchema } from "./access.ts";
 import { addonSchema } from "./addons.ts";
 import { arn, freeForm, key, minorVersion, region, stringMap, text } from "./common.ts";
-import { controlPlaneSchema } from "./control-plane.ts";
+import { anyControlPlane, eksControlPlane, ownControlPlane } from "./control-plane.ts";
+import { clusterAutoscalerSettings } from "./features/cluster-autoscaler.ts";
 import { clusterFeatures } from "./features/index.ts";
 import { oidcProviderSchema, serviceAccountKey, serviceAccountSchema } from "./identity.ts";
 import { networkSchema } from "./network.ts";
-import { fargateProfileSchema, nodeGroupSchema, nodesSchema } from "./nodes.ts";
+import { fargateProfileSchema, nodeGroupSchema, nodesSchema, workerGroupSchema } from "./nodes.ts";
 import {
   chartSchema,
   dashboardSettings,
@@ -28,6 +30,7 @@ const stateSchema = z.union([
   }),
 ]);
 
+/** Every key that a config can have, for editors, the reference and suggestions. `schemaFor` says which go together. */
 export const configSchema = z.strictObject({
   extends: text
     .optional()
@@ -44,7 +47,7 @@ export const configSchema = z.strictObject({
   assumeRole: arn.optional().describe("A role to take on for all work in AWS and in the cluster, kubeconfig included."),
   permissionsBoundary: arn.optional().describe("A boundary policy for every role that Slipway makes."),
   network: networkSchema.prefault({}).describe("The VPC, new or existing."),
-  controlPlane: controlPlaneSchema.describe("The Kubernetes API."),
+  controlPlane: anyControlPlane.describe("The Kubernetes API."),
   access: accessSchema.describe("Who may sign in. At least one must be ClusterAdmin."),
   awsAuth: awsAuthSchema.optional().describe("The `aws-auth` ConfigMap, for those who still need it."),
   nodes: nodesSchema.prefault({}).describe("What all node groups share."),
@@ -92,12 +95,43 @@ export const configSchema = z.strictObject({
   ignoreWarnings: z.array(text).default([]).describe("Warnings to silence, by rule name."),
 });
 
+const eksSchema = configSchema.extend({ controlPlane: eksControlPlane });
+
+/** Controllers use the control plane's role, since pods have none of their own. */
+const POD_ROLE = { identity: true, role: true, roleName: true, iamOnly: true } as const;
+
+const selfManagedSchema = z.strictObject({
+  ...configSchema.pick({
+    ...{ extends: true, name: true, region: true, account: true, version: true, tags: true },
+    ...{ assumeRole: true, permissionsBoundary: true, access: true, nodes: true, devicePlugins: true },
+    ...{ namespaces: true, storageClasses: true, dashboard: true, charts: true, manifests: true },
+    ...{ overrides: true, terraform: true, state: true, engine: true, ignoreWarnings: true },
+  }).shape,
+  controlPlane: ownControlPlane,
+  network: networkSchema
+    .omit({ cni: true })
+    .extend({ ipFamily: z.literal("ipv4").default("ipv4") })
+    .prefault({}),
+  nodeGroups: z.record(key, workerGroupSchema).default({}),
+  loadBalancerController: z.union([z.boolean(), loadBalancerControllerSettings.omit(POD_ROLE)]).default(false),
+  clusterAutoscaler: z.union([z.boolean(), clusterAutoscalerSettings.omit(POD_ROLE)]).optional(),
+});
+
 /** A config as people write it. */
 export type ClusterConfig = z.input<typeof configSchema>;
+type Output<Own extends z.ZodObject, Other extends z.ZodObject> = Lacking<z.output<Own>, z.output<Other>>;
+export type EksConfig = z.output<typeof eksSchema> & { controlPlane: Output<typeof eksControlPlane, typeof ownControlPlane> };
+export type SelfManagedConfig = Output<typeof selfManagedSchema, typeof eksSchema> & {
+  controlPlane: Output<typeof ownControlPlane, typeof eksControlPlane>;
+};
 /** A config that has passed the schema, with the schema's defaults filled in. */
-export type Config = z.output<typeof configSchema>;
+export type Config = EksConfig | SelfManagedConfig;
 
-/** Gives the settings behind a `true | false | { ... }` key, or nothing when it is off. */
-export function switchedOn<T extends object>(value: boolean | T | undefined, settings: z.ZodType<T>): T | undefined {
-  return value === true ? settings.parse({}) : value || undefined;
+export function isEks(config: Config): config is EksConfig {
+  return config.controlPlane.type === "eks";
+}
+
+/** A config whose `type` is a mistake is read as one for EKS, which reports that. */
+export function schemaFor(data: unknown): z.ZodType<Config> {
+  return valueAt(data, ["controlPlane", "type"]) === "self-managed" ? selfManagedSchema : eksSchema;
 }

@@ -16,6 +16,15 @@ function definitionsAt(path: readonly PropertyKey[], schema: z.core.$ZodType = c
   return inner ? definitionsAt(rest, inner) : [];
 }
 
+/** Whether some config, of either kind, can have this value here. */
+export function fitsAt(path: readonly PropertyKey[], value: unknown): boolean {
+  return schemasAt(path).some((schema) => schema.safeParse(value).success);
+}
+
+export function defaultAt(path: readonly PropertyKey[]): unknown {
+  return schemasAt(path)[0]?.safeParse(undefined).data;
+}
+
 export function keysAt(path: readonly PropertyKey[]): string[] {
   return definitionsAt(path).flatMap((def) => (def.type === "object" ? Object.keys(def.shape) : []));
 }
@@ -25,7 +34,15 @@ export function holdsNames(path: readonly PropertyKey[]): boolean {
   return definitionsAt(path).some(({ type }) => type === "record");
 }
 
+function schemasAt(path: readonly PropertyKey[]): z.ZodType[] {
+  const key = String(path.at(-1));
+  return definitionsAt(path.slice(0, -1)).flatMap((def) =>
+    def.type === "object" && Object.hasOwn(def.shape, key) ? [def.shape[key] as z.ZodType] : [],
+  );
+}
+
 export function descriptionAt(path: readonly PropertyKey[]): string | undefined {
-  const shapes = definitionsAt(path.slice(0, -1)).flatMap((def) => (def.type === "object" ? [def.shape] : []));
-  return shapes.map((shape) => (shape[String(path.at(-1))] as z.ZodType | undefined)?.description).find(Boolean);
+  return schemasAt(path)
+    .map(({ description }) => description)
+    .find(Boolean);
 }

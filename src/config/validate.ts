@@ -1,9 +1,10 @@
 import { isRecord, valueAt } from "../values.ts";
-import type { Path } from "./common.ts";
+import { formatPath, type Path } from "./common.ts";
 import { expectations, explain, type Issue, keyMeant, unknownKey } from "./explain.ts";
 import type { Problem } from "./finding.ts";
-import { type Config, configSchema } from "./schema.ts";
-import { holdsNames } from "./shape.ts";
+import { asksForNothing, otherKind } from "./other-kind.ts";
+import { type Config, schemaFor } from "./schema.ts";
+import { fitsAt, holdsNames, keysAt } from "./shape.ts";
 
 export interface Validated {
   /** Where there are problems, this is what is left without the parts that have them, if that makes a config. */
@@ -24,10 +25,18 @@ export function validate(data: unknown, typedAt: TypedAt): Validated {
   const problems: Problem[] = [];
   const dropped: Path[] = [];
   const wrong = new Set<string>();
+  const selfManaged = valueAt(data, ["controlPlane", "type"]) === "self-managed";
 
   /** A misspelt key is taken for the one that it is near, so that this is not reported as missing too. */
-  function mendKey(path: Path, key: string): void {
+  function fixKey(path: Path, key: string): void {
     const [section, meant] = [valueAt(data, path) as Record<string, unknown>, keyMeant(path, key)];
+    if (keysAt(path).includes(key)) {
+      const at = [...path, key];
+      const value = booleanIn(section[key]) ?? section[key];
+      if (value !== null && !(selfManaged && asksForNothing(at, value))) problems.push(otherKind(at, selfManaged));
+      delete section[key];
+      return;
+    }
     problems.push(unknownKey(path, key));
     if (meant && !(meant in section)) section[meant] = section[key];
     dropped.push([...path, meant ?? key]);
@@ -35,16 +44,27 @@ export function validate(data: unknown, typedAt: TypedAt): Validated {
     delete section[key];
   }
 
+  function explained(issue: Issue): Problem {
+    const isForEks = selfManaged && issue.input !== undefined && fitsAt(issue.path, issue.input);
+    if (isForEks) return otherKind(issue.path as Path, true);
+    // Each kind's schema has only its own `type`.
+    return explain(
+      formatPath(issue.path as Path) === "controlPlane.type"
+        ? ({ ...issue, values: ["eks", "self-managed"] } as Issue)
+        : issue,
+    );
+  }
+
   for (;;) {
-    const result = configSchema.safeParse(data, { reportInput: true });
+    const result = schemaFor(data).safeParse(data, { reportInput: true });
     if (result.success) return { config: result.data, problems, dropped };
     const issues = result.error.issues.flatMap((issue) => narrow(issue, []));
     if (issues.filter((issue) => reread(issue, data, typedAt)).length > 0) continue;
     const strays = issues.flatMap((issue) => (issue.code === "unrecognized_keys" ? [issue] : []));
-    for (const { path, keys } of strays) for (const key of keys) mendKey(path as Path, key);
+    for (const { path, keys } of strays) for (const key of keys) fixKey(path as Path, key);
     if (strays.length > 0) continue;
 
-    problems.push(...issues.filter(({ path }) => !wrong.has(path.join())).map(explain));
+    problems.push(...issues.filter(({ path }) => !wrong.has(path.join())).map(explained));
     const gaps = issues.map(({ path }) => entryAround(data, path as Path));
     if (gaps.some(({ length }) => length === 0)) return { problems, dropped };
     for (const gap of gaps) {
@@ -75,11 +95,13 @@ function narrow(issue: Issue, parent: PropertyKey[]): Issue[] {
     : [{ ...issue, path }];
 }
 
+function booleanIn(value: unknown): boolean | undefined {
+  const word = typeof value === "string" ? value.toLowerCase() : "";
+  return Object.hasOwn(BOOLEANS, word) ? BOOLEANS[word] : undefined;
+}
+
 function booleanMeant(issue: Issue): boolean | undefined {
-  const word = typeof issue.input === "string" ? issue.input.toLowerCase() : "";
-  return Object.hasOwn(BOOLEANS, word) && expectations(issue).some((each) => each.endsWith("false"))
-    ? BOOLEANS[word]
-    : undefined;
+  return expectations(issue).some((each) => each.endsWith("false")) ? booleanIn(issue.input) : undefined;
 }
 
 function numberMeant(issue: Issue): number | undefined {

@@ -1,5 +1,6 @@
 import { type AddonConfig, addonSettings } from "../config/addons.ts";
-import { switchedOn } from "../config/schema.ts";
+import { switchedOn } from "../config/common.ts";
+import type { Config, EksConfig } from "../config/schema.ts";
 import { ADDONS, CORE_ADDONS } from "../facts/addons.ts";
 import { merge, nonEmpty } from "../values.ts";
 import type { FargateProfile } from "./fargate.ts";
@@ -21,7 +22,7 @@ const BEFORE_NODES = ["eks-pod-identity-agent", "vpc-cni", "kube-proxy"];
 export const EBS_DRIVER = "aws-ebs-csi-driver";
 
 export function resolveAddons(
-  inputs: Inputs,
+  inputs: Inputs<EksConfig>,
   network: Network,
   fargate: FargateProfile[],
   defaults: string[],
@@ -60,12 +61,12 @@ export function resolveAddons(
 }
 
 /** What is on unless the config turns it off. Fargate runs no DaemonSets and mounts no EBS volumes. */
-export function defaultAddons({ config }: Inputs, hasStorageClasses: boolean): string[] {
+export function defaultAddons({ config }: Inputs<EksConfig>, hasStorageClasses: boolean): string[] {
   if (!hasMachines(config)) return Object.keys(config.fargateProfiles).length > 0 ? ["coredns"] : BEFORE_NODES;
   return [...CORE_ADDONS, ...(hasStorageClasses ? [EBS_DRIVER] : [])];
 }
 
-export function hasMachines({ nodeGroups, access, karpenter }: Inputs["config"]): boolean {
+export function hasMachines({ nodeGroups, access, karpenter }: Config): boolean {
   return Object.keys(nodeGroups).length > 0 || Boolean(karpenter) || access.some(({ type }) => type !== "standard");
 }
 

@@ -1,9 +1,9 @@
-import { type ControlPlaneConfig, DEFAULT_KEY, type IngressRule, type KeySettings } from "../config/control-plane.ts";
+import { DEFAULT_KEY, type IngressRule, type KeySettings } from "../config/control-plane.ts";
+import type { Config, EksConfig } from "../config/schema.ts";
 import { managedPolicy, type Role, roleFor } from "./iam.ts";
 import { type Inputs, versionsOf } from "./inputs.ts";
 
-export interface ControlPlane
-  extends Omit<ControlPlaneConfig, "role" | "encryption" | "allowedCidrs" | "allowedSecurityGroups" | "subnets"> {
+export interface EksControlPlane extends Omit<EksConfig["controlPlane"], "role"> {
   version: string;
   role: Role;
   /** An existing key's ARN, or the settings for ours. */
@@ -11,21 +11,27 @@ export interface ControlPlane
   authenticationMode: "API" | "API_AND_CONFIG_MAP";
 }
 
-export function resolveControlPlane(inputs: Inputs): ControlPlane {
-  const { config } = inputs;
-  const { role, encryption, allowedCidrs, allowedSecurityGroups, subnets: _, ...settings } = config.controlPlane;
+export const CONTROL_PLANE_ROLE_SUBJECT = { label: "control plane role", path: ["controlPlane", "role"] };
+
+/** Every rule for the private endpoint, whichever key it was written under. */
+export function apiIngress({ allowedCidrs, allowedSecurityGroups, ingress }: Config["controlPlane"]): IngressRule[] {
   const toApi = (from: string): IngressRule => ({ from, protocol: "tcp", port: 443 });
+  return [...allowedCidrs.map(toApi), ...allowedSecurityGroups.map(toApi), ...ingress];
+}
+
+export function resolveControlPlane(inputs: Inputs<EksConfig>): EksControlPlane {
+  const { config } = inputs;
+  const { role, encryption } = config.controlPlane;
   return {
-    ...settings,
+    ...config.controlPlane,
     version: versionsOf(inputs).controlPlane,
     role: roleFor(config, "cluster", {
-      label: "control plane role",
-      path: ["controlPlane", "role"],
+      ...CONTROL_PLANE_ROLE_SUBJECT,
       existingArn: role,
       policyArns: [managedPolicy(config, "AmazonEKSClusterPolicy")],
     }),
     secretsKey: encryption === true ? DEFAULT_KEY : encryption || undefined,
     authenticationMode: config.awsAuth ? "API_AND_CONFIG_MAP" : "API",
-    ingress: [...allowedCidrs.map(toApi), ...allowedSecurityGroups.map(toApi), ...settings.ingress],
+    ingress: apiIngress(config.controlPlane),
   };
 }

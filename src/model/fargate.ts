@@ -1,3 +1,4 @@
+import type { EksConfig } from "../config/schema.ts";
 import { digest } from "../values.ts";
 import { managedPolicy, type Role, roleFor } from "./iam.ts";
 import type { Inputs } from "./inputs.ts";
@@ -18,7 +19,7 @@ export interface FargateProfile extends Named {
   tags: Record<string, string>;
 }
 
-export function resolveFargateProfiles(inputs: Inputs, network: Network): FargateProfile[] {
+export function resolveFargateProfiles(inputs: Inputs<EksConfig>, network: Network): FargateProfile[] {
   const { config } = inputs;
   return Object.entries(config.fargateProfiles).map(([key, profile]) => ({
     label: `Fargate profile ${key}`,

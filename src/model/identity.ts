@@ -1,5 +1,5 @@
 import type { IdentityConfig } from "../config/identity.ts";
-import type { Config } from "../config/schema.ts";
+import type { Config, EksConfig } from "../config/schema.ts";
 import { type FargateProfile, runsOnFargate } from "./fargate.ts";
 import { type Role, roleFor, type Statement } from "./iam.ts";
 import type { Named } from "./names.ts";
@@ -35,7 +35,7 @@ export interface OidcProvider {
   thumbprints: string[];
 }
 
-export function identityFor(config: Config, fargate: FargateProfile[], request: IdentityRequest): Identity {
+export function identityFor(config: EksConfig, fargate: FargateProfile[], request: IdentityRequest): Identity {
   const { label, path, purpose, settings = {}, policyArns = [], statements = [], calls = [] } = request;
   const [namespace = "", serviceAccount = ""] = request.account.split("/");
   const hasAgent =
@@ -58,7 +58,7 @@ export function identityFor(config: Config, fargate: FargateProfile[], request: 
   };
 }
 
-export function serviceAccountIdentities(config: Config, fargate: FargateProfile[]): Identity[] {
+export function serviceAccountIdentities(config: EksConfig, fargate: FargateProfile[]): Identity[] {
   return Object.entries(config.serviceAccounts).map(([account, settings]) =>
     identityFor(config, fargate, {
       label: `service account ${account}`,

@@ -10,8 +10,8 @@ export interface Versions {
 }
 
 /** All that a cluster is decided from. */
-export interface Inputs {
-  config: Config;
+export interface Inputs<C extends Config = Config> {
+  config: C;
   lock: Lock;
   attachments: Attachments;
   versions?: Versions;

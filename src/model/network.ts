@@ -1,4 +1,5 @@
 import { DEFAULT_FLOW_LOGS, type NetworkConfig } from "../config/network.ts";
+import { type Config, isEks } from "../config/schema.ts";
 import { ZONES_WITHOUT_EKS } from "../facts/regions.ts";
 import { groupBy, unique } from "../values.ts";
 import { overlaps, piece, prefixLength } from "./cidr.ts";
@@ -37,19 +38,23 @@ type Layout = Pick<Network, "owned" | "vpcId" | "cidrs" | "zones" | "subnets" | 
 const DEFAULT_CIDR = "10.0.0.0/16";
 const SERVICE_CIDRS = ["172.20.0.0/16", "10.100.0.0/16"] as const;
 
-export function usesExistingVpc({ vpcId, subnets, privateSubnets, publicSubnets }: NetworkConfig): boolean {
+export function usesExistingVpc({ vpcId, subnets, privateSubnets, publicSubnets }: Config["network"]): boolean {
   return Boolean(vpcId ?? subnets ?? privateSubnets ?? publicSubnets);
 }
 
+function cniOf(config: Config): Network["cni"] {
+  return isEks(config) ? config.network.cni : {};
+}
+
 export function resolveNetwork(inputs: Inputs): Network {
-  const { ipFamily, dhcp, cni, flowLogs, serviceCidr } = inputs.config.network;
+  const { ipFamily, dhcp, flowLogs, serviceCidr } = inputs.config.network;
   const layout = usesExistingVpc(inputs.config.network) ? existingLayout(inputs) : newLayout(inputs);
   const primary = layout.cidrs[0] ?? DEFAULT_CIDR;
   return {
     ...layout,
     ipFamily,
     dhcp,
-    cni,
+    cni: cniOf(inputs.config),
     // Only the primary range decides, because the service range can never change and secondary ones can.
     serviceCidr: serviceCidr ?? SERVICE_CIDRS[overlaps(primary, SERVICE_CIDRS[0]) ? 1 : 0],
     flowLogs: flowLogs === true ? DEFAULT_FLOW_LOGS : flowLogs || undefined,
@@ -74,7 +79,7 @@ export function onePerZone(subnets: Subnet[]): Subnet[] {
  * public ones and the last by the control plane's. Each zone has its own slot in all three, so a new zone moves nothing.
  */
 function newLayout(inputs: Inputs): Layout {
-  const { cidr = DEFAULT_CIDR, secondaryCidrs, nat = "per-zone", cni } = inputs.config.network;
+  const { cidr = DEFAULT_CIDR, secondaryCidrs, nat = "per-zone" } = inputs.config.network;
   const zones = resolveZones(inputs);
   const eighth = (range: string, index: number): string => piece(range, prefixLength(range) + 3, index);
   const cut = (tier: Tier, within: Zone[], rangeOf: (slot: number) => string): Subnet[] =>
@@ -86,8 +91,11 @@ function newLayout(inputs: Inputs): Layout {
         .map((zone, slot) => zoneOf(inputs.config.region, zone, slot))
         .filter(({ id }) => frozen.includes(id ?? ""))
     : zones.filter(hostsEks);
-  const controlPlaneSubnets = cut("control-plane", controlPlaneZones, (slot) => piece(eighth(cidr, 7), 28, slot));
-  const podRange = cni.customNetworking === true ? secondaryCidrs[0] : undefined;
+  // Machines of our own go where the nodes do.
+  const controlPlaneSubnets = cut("control-plane", isEks(inputs.config) ? controlPlaneZones : [], (slot) =>
+    piece(eighth(cidr, 7), 28, slot),
+  );
+  const podRange = cniOf(inputs.config).customNetworking === true ? secondaryCidrs[0] : undefined;
   const subnets = [
     ...cut("private", zones, (slot) => eighth(cidr, slot)),
     ...cut("public", zones, (slot) => eighth(eighth(cidr, 6), slot)),
@@ -98,12 +106,13 @@ function newLayout(inputs: Inputs): Layout {
 }
 
 /** Every existing subnet that the config names, wherever it does. */
-export function namedSubnets({ network, controlPlane, nodeGroups, fargateProfiles }: Inputs["config"]): string[] {
+export function namedSubnets(config: Config): string[] {
+  const { network, controlPlane, nodeGroups, fargateProfiles = {} } = config;
   const lists = [
     network.subnets,
     network.privateSubnets,
     network.publicSubnets,
-    network.cni.customNetworking,
+    cniOf(config).customNetworking,
     controlPlane.subnets,
     ...[...Object.values(nodeGroups), ...Object.values(fargateProfiles)].map(({ subnets }) => subnets),
   ];
@@ -124,7 +133,8 @@ function existingLayout(inputs: Inputs): Layout {
   const general = (listed.length > 0 ? listed : Object.keys(vpc?.subnets ?? {})).map((id) =>
     existingSubnet(inputs, id),
   );
-  const podIds = Array.isArray(network.cni.customNetworking) ? network.cni.customNetworking : [];
+  const { customNetworking } = cniOf(inputs.config);
+  const podIds = Array.isArray(customNetworking) ? customNetworking : [];
   const subnets = [...general, ...podIds.map((id): Subnet => ({ ...existingSubnet(inputs, id), tier: "pods" }))];
 
   const usable = general.filter(({ zone }) => !zone || hostsEks(zone));

@@ -1,6 +1,6 @@
 import { TAINT } from "../config/common.ts";
 import type { NodeGroupConfig } from "../config/nodes.ts";
-import type { Config } from "../config/schema.ts";
+import { type Config, isEks } from "../config/schema.ts";
 import { podLimit } from "../facts/instance-types.ts";
 import { digest } from "../values.ts";
 import { type EntryType, principalKey } from "./access.ts";
@@ -57,13 +57,17 @@ const DEFAULT_DISK_GIB = 50;
 export const DISK_DEVICES = { al2023: "/dev/xvda", bottlerocket: "/dev/xvdb", windows: "/dev/sda1" };
 export const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
 
-export function resolveNodeGroups(inputs: Inputs, network: Network): NodeGroup[] {
+export function resolveNodeGroups(
+  inputs: Inputs,
+  network: Network,
+  groups: Record<string, NodeGroupConfig>,
+): NodeGroup[] {
   const { config, lock } = inputs;
   const addressing = {
     prefixDelegation: network.cni.prefixDelegation || network.ipFamily === "ipv6",
     customNetworking: Boolean(network.cni.customNetworking),
   };
-  return Object.entries(config.nodeGroups).map(([key, group]) => {
+  return Object.entries(groups).map(([key, group]) => {
     const instanceTypes = group.instanceTypes.map((name) => machineOf(name, lock)) as NodeGroup["instanceTypes"];
     const version = group.version ?? versionsOf(inputs).nodes;
     const imageType = group.imageType ?? imageTypeOf(group.os, instanceTypes[0]);
@@ -150,7 +154,8 @@ function roleOf(key: string, group: NodeGroupConfig, config: Config): NodeRole {
       entryType,
     };
   }
-  const policyArns = [...NODE_POLICIES.map((name) => managedPolicy(config, name)), ...config.nodes.policyArns];
+  const basics = NODE_POLICIES.filter((name) => isEks(config) || !name.includes("EKS"));
+  const policyArns = [...basics.map((name) => managedPolicy(config, name)), ...config.nodes.policyArns];
   // A principal has one access entry, and Windows nodes need another type of it.
   const role =
     choice === "dedicated"

@@ -4,7 +4,8 @@ import { findProblems } from "../checks/index.ts";
 import { type Finding, FindingsError, type Problem, place } from "../config/finding.ts";
 import { emptyLock, readLock } from "../config/lock.ts";
 import type { Project } from "../config/project.ts";
-import { type Cluster, resolveCluster } from "../model/cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
+import { resolveCluster } from "../model/resolve.ts";
 
 export interface CheckResult {
   ok: boolean;

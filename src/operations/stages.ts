@@ -1,8 +1,9 @@
 import { Eks } from "../cloud/eks.ts";
 import { minorOf } from "../facts/versions.ts";
-import { type Cluster, resolveCluster } from "../model/cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
 import type { Versions } from "../model/inputs.ts";
 import type { NodeGroup } from "../model/nodes.ts";
+import { resolveCluster } from "../model/resolve.ts";
 import { mapValues } from "../values.ts";
 import type { Session } from "./session.ts";
 import type { Situation } from "./situation.ts";

@@ -2,7 +2,7 @@ import type { V1Node } from "@kubernetes/client-node";
 import { Eks } from "../cloud/eks.ts";
 import { isReady, nameOf } from "../cloud/kubernetes.ts";
 import { instanceOf, readGroup } from "../cloud/machines.ts";
-import { resolveCluster } from "../model/cluster.ts";
+import { resolveCluster } from "../model/resolve.ts";
 import { schedulingIssues } from "./health.ts";
 import { noCluster } from "./kubeconfig.ts";
 import type { Session } from "./session.ts";

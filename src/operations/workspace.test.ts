@@ -9,7 +9,7 @@ import { NO_ATTACHMENTS } from "../config/attachments.ts";
 import { emptyLock } from "../config/lock.ts";
 import { configSchema } from "../config/schema.ts";
 import { identify } from "../engine/processes.ts";
-import { resolveCluster } from "../model/cluster.ts";
+import { resolveCluster } from "../model/resolve.ts";
 import { Workspace } from "./workspace.ts";
 
 const ACCOUNT = "111122223333";

@@ -1,6 +1,6 @@
 import { emptyLock } from "../../src/config/lock.ts";
 import { loadProject } from "../../src/config/project.ts";
-import { resolveCluster } from "../../src/model/cluster.ts";
+import { resolveCluster } from "../../src/model/resolve.ts";
 import { merge } from "../../src/values.ts";
 import { MINIMAL } from "./folder.ts";
 

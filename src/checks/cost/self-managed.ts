@@ -1,7 +1,7 @@
 import { HOURLY } from "../../facts/prices.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { onePerZone, subnetsIn } from "../../model/network.ts";
-import { ETCD_CLUSTERS } from "../../model/self-managed.ts";
+import { ETCD_CLUSTERS } from "../../model/self-managed/control-plane.ts";
 import { rangeOf, times } from "../capacity/range.ts";
 import { type Charge, hourly } from "./charge.ts";
 import { instanceCharges, type Volume, volumeCharges } from "./machines.ts";

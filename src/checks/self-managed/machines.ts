@@ -2,7 +2,7 @@ import { didYouMean } from "../../config/suggest.ts";
 import { instanceTypeNames } from "../../facts/instance-types.ts";
 import { CLOUD_CONTROLLERS } from "../../facts/self-managed.ts";
 import { KUBERNETES_RELEASES } from "../../facts/self-managed-releases.ts";
-import { releaseOf } from "../../model/self-managed.ts";
+import { releaseOf } from "../../model/self-managed/control-plane.ts";
 import { memberSettings, workerSettings } from "../../stacks/aws/self-managed/settings.ts";
 import { userDataSize } from "../../stacks/aws/self-managed/user-data.ts";
 import { groupBy } from "../../values.ts";
@@ -119,10 +119,10 @@ export const apiServerFlag = ownRule(
 export const bootstrapSize = ownRule(
   "bootstrap-size",
   "The bootstrap and the user's own data must fit in EC2's 16 KB once compressed.",
-  function* (cluster, own) {
+  function* (cluster) {
     const wiring = { bucket: "", endpoint: "", names: [], members: {} };
     const machines = [
-      { path: at(), data: cluster.controlPlane.userData, settings: memberSettings(cluster, own, wiring, "", {}) },
+      { path: at(), data: cluster.controlPlane.userData, settings: memberSettings(cluster, wiring, "", {}) },
       ...cluster.nodeGroups.map((group) => ({
         path: group.path,
         data: group.userData,

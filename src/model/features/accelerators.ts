@@ -38,7 +38,7 @@ const PLUGINS: Plugin[] = [
 ];
 
 /** The image follows from the instance type by itself. This adds the plugins that offer the devices to pods. */
-export function accelerators(cluster: Cluster): Cluster {
+export function accelerators<C extends Cluster>(cluster: C): C {
   if (cluster.config.devicePlugins === false) return cluster;
   const charts = PLUGINS.flatMap(({ chart, title, serves, values }) => {
     const groups = cluster.nodeGroups.filter(serves);

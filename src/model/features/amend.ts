@@ -1,9 +1,9 @@
 import { merge } from "../../values.ts";
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import type { Role } from "../iam.ts";
 
 /** Gives an add-on more values, under the user's own. */
-export function withAddonValues(cluster: Cluster, name: string, values: Record<string, unknown>): Cluster {
+export function withAddonValues(cluster: EksCluster, name: string, values: Record<string, unknown>): EksCluster {
   return {
     ...cluster,
     addons: cluster.addons.map((addon) =>
@@ -12,14 +12,14 @@ export function withAddonValues(cluster: Cluster, name: string, values: Record<s
   };
 }
 
-export function withAddonRole(cluster: Cluster, name: string, change: (role: Role) => Partial<Role>): Cluster {
+export function withAddonRole(cluster: EksCluster, name: string, change: (role: Role) => Partial<Role>): EksCluster {
   const identities = cluster.identities.map((identity) =>
     identity.addon === name ? { ...identity, role: { ...identity.role, ...change(identity.role) } } : identity,
   );
   return { ...cluster, identities };
 }
 
-export function withClusterPolicies(cluster: Cluster, policyArns: string[]): Cluster {
+export function withClusterPolicies(cluster: EksCluster, policyArns: string[]): EksCluster {
   const { role } = cluster.controlPlane;
   return {
     ...cluster,

@@ -1,8 +1,9 @@
 import type { Manifest } from "../../config/attachments.ts";
+import { switchedOn } from "../../config/common.ts";
 import { autoModeSettings } from "../../config/features/auto-mode.ts";
-import { type Config, switchedOn } from "../../config/schema.ts";
+import type { Config } from "../../config/schema.ts";
 import { hasMachines } from "../addons.ts";
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { managedPolicy, type Role, roleFor } from "../iam.ts";
 import { defaultNodeSubnets } from "../nodes.ts";
 import { type StorageClass, storageClassesOf } from "../storage.ts";
@@ -29,7 +30,7 @@ export function autoNodeRole(config: Config): Role {
   return roleFor(config, "auto-nodes", { ...AUTO_MODE, existingArn: autoModeOf(config)?.nodeRole, policyArns });
 }
 
-export function autoMode(cluster: Cluster): Cluster {
+export function autoMode(cluster: EksCluster): EksCluster {
   const { config, network } = cluster;
   const settings = autoModeOf(config);
   if (!settings) return cluster;
@@ -67,7 +68,7 @@ export function autoMode(cluster: Cluster): Cluster {
 }
 
 /** Each kind of node mounts only its own driver's volumes, so beside node groups Auto Mode has classes of its own. */
-function storageClasses({ config, storageClasses: forGroups }: Cluster): StorageClass[] {
+function storageClasses({ config, storageClasses: forGroups }: EksCluster): StorageClass[] {
   const own = storageClassesOf(config, "ebs.csi.eks.amazonaws.com").map((each) => ({
     ...each,
     onlyOn: { [`${GROUP}/compute-type`]: ["auto"] },
@@ -85,7 +86,7 @@ function storageClasses({ config, storageClasses: forGroups }: Cluster): Storage
 }
 
 /** EKS makes the `default` class only together with a built-in pool. */
-function nodeClass({ config }: Cluster): Manifest {
+function nodeClass({ config }: EksCluster): Manifest {
   const spec = {
     role: autoNodeRole(config).name,
     subnetSelectorTerms: new AwsOutput("node_subnet_selectors"),

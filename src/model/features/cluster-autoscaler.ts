@@ -1,5 +1,5 @@
+import { switchedOn } from "../../config/common.ts";
 import { clusterAutoscalerSettings } from "../../config/features/cluster-autoscaler.ts";
-import { switchedOn } from "../../config/schema.ts";
 import { NEWEST_AUTOSCALER_MINOR } from "../../facts/charts.ts";
 import { minorOf } from "../../facts/versions.ts";
 import { merge } from "../../values.ts";
@@ -9,7 +9,7 @@ import { autoscalerPolicy, AUTOSCALER_TAG as TAG } from "../policy-presets.ts";
 import { builtInChart } from "../workloads.ts";
 import { withController } from "./controller.ts";
 
-export function clusterAutoscaler(cluster: Cluster): Cluster {
+export function clusterAutoscaler<C extends Cluster>(cluster: C): C {
   const settings = switchedOn(cluster.config.clusterAutoscaler, clusterAutoscalerSettings);
   if (!settings) return cluster;
   const { name, region } = cluster;

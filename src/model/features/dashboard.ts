@@ -1,10 +1,10 @@
-import { switchedOn } from "../../config/schema.ts";
+import { switchedOn } from "../../config/common.ts";
 import { dashboardSettings } from "../../config/workloads.ts";
 import { merge } from "../../values.ts";
 import type { Cluster } from "../cluster.ts";
 import { builtInChart } from "../workloads.ts";
 
-export function dashboard(cluster: Cluster): Cluster {
+export function dashboard<C extends Cluster>(cluster: C): C {
   const settings = switchedOn(cluster.config.dashboard, dashboardSettings);
   if (!settings) return cluster;
   // The chart's own default binds its service account to cluster-admin. People sign in with their own tokens instead.

@@ -1,10 +1,10 @@
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { actions, allow } from "../iam.ts";
 import { withAddonRole, withAddonValues } from "./amend.ts";
 
 const NAME = "external-dns";
 
-export function externalDns(cluster: Cluster): Cluster {
+export function externalDns(cluster: EksCluster): EksCluster {
   const zones = cluster.addons.find(({ name }) => name === NAME)?.zones;
   if (!zones) return cluster;
   const zoneArns = Object.values(zones).map((id) => `arn:${cluster.partition}:route53:::hostedzone/${id}`);

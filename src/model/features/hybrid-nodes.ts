@@ -1,7 +1,7 @@
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 
 /** The remote networks must be able to reach the private endpoint. */
-export function hybridNodes(cluster: Cluster): Cluster {
+export function hybridNodes(cluster: EksCluster): EksCluster {
   const { hybridNodes: settings } = cluster.config;
   if (!settings) return cluster;
   const rules = [...settings.nodeCidrs, ...settings.podCidrs].map((from) => ({

@@ -1,4 +1,4 @@
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { accelerators } from "./accelerators.ts";
 import { autoMode } from "./auto-mode.ts";
 import { clusterAutoscaler } from "./cluster-autoscaler.ts";
@@ -17,18 +17,9 @@ import { windows } from "./windows.ts";
  * Each gives the cluster back unchanged when it is off, and otherwise with the roles, charts and settings that it needs.
  * The autoscaler follows those that label node groups, because it tags each group with its labels.
  */
-export const FEATURES: ((cluster: Cluster) => Cluster)[] = [
-  autoMode,
-  ipv6,
-  windows,
-  hybridNodes,
-  instanceStore,
-  accelerators,
-  externalDns,
-  s3Driver,
-  volumeKeys,
-  karpenter,
-  clusterAutoscaler,
-  loadBalancerController,
-  dashboard,
+export const SHARED_FEATURES = [instanceStore, accelerators, clusterAutoscaler, loadBalancerController, dashboard];
+
+export const EKS_FEATURES: ((cluster: EksCluster) => EksCluster)[] = [
+  ...[autoMode, ipv6, windows, hybridNodes, externalDns, s3Driver, volumeKeys, karpenter],
+  ...SHARED_FEATURES,
 ];

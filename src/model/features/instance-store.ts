@@ -20,7 +20,7 @@ const SETTINGS: Partial<Record<OsFamily, Record<string, unknown>>> = {
   },
 };
 
-export function instanceStore(cluster: Cluster): Cluster {
+export function instanceStore<C extends Cluster>(cluster: C): C {
   const nodeGroups = cluster.nodeGroups.map((group) =>
     group.instanceStore ? { ...group, bootSettings: { ...group.bootSettings, ...SETTINGS[group.family] } } : group,
   );

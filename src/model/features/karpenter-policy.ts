@@ -1,9 +1,9 @@
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { actions, allow, type Role, type Statement } from "../iam.ts";
 
 /** It starts and ends only what carries this cluster's tags. The instance profile is ours, so it writes nothing in IAM. */
 export function karpenterPolicy(
-  { name, partition, region, account = "*" }: Cluster,
+  { name, partition, region, account = "*" }: EksCluster,
   nodeRole: Role,
   queue: string,
 ): Statement[] {

@@ -1,8 +1,9 @@
 import type { Manifest } from "../../config/attachments.ts";
+import { switchedOn } from "../../config/common.ts";
 import { karpenterSettings, type NodeClassConfig, nodeClassSettings } from "../../config/features/karpenter.ts";
-import { type Config, switchedOn } from "../../config/schema.ts";
+import type { Config } from "../../config/schema.ts";
 import { merge, unique } from "../../values.ts";
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { runsOnFargate } from "../fargate.ts";
 import { managedPolicy, type Role, roleFor } from "../iam.ts";
 import { fitName, iamName } from "../names.ts";
@@ -39,7 +40,7 @@ export function karpenterQueueName({ name }: Config): string {
 }
 
 /** The groups that the controller can run on, since it may not run on its own nodes. */
-export function fixedGroups({ nodeGroups }: Cluster): NodeGroup[] {
+export function fixedGroups({ nodeGroups }: EksCluster): NodeGroup[] {
   return nodeGroups.filter(
     ({ family, taints, min }) =>
       family !== "windows" &&
@@ -48,7 +49,7 @@ export function fixedGroups({ nodeGroups }: Cluster): NodeGroup[] {
   );
 }
 
-export function karpenter(cluster: Cluster): Cluster {
+export function karpenter(cluster: EksCluster): EksCluster {
   const { config, network } = cluster;
   const settings = karpenterOf(config);
   if (!settings) return cluster;
@@ -118,7 +119,7 @@ export function karpenter(cluster: Cluster): Cluster {
 }
 
 function nodeClass(
-  { config, lock, network, controlPlane, name: clusterName }: Cluster,
+  { config, lock, network, controlPlane, name: clusterName }: EksCluster,
   name: string,
   { os, diskSize, userData, spec: own }: NodeClassConfig,
 ): Manifest {

@@ -1,4 +1,4 @@
-import { switchedOn } from "../../config/schema.ts";
+import { switchedOn } from "../../config/common.ts";
 import { loadBalancerControllerSettings } from "../../config/workloads.ts";
 import { merge } from "../../values.ts";
 import type { Cluster } from "../cluster.ts";
@@ -8,7 +8,7 @@ import { loadBalancerPolicy } from "./load-balancer-policy.ts";
 
 const NAME = "aws-load-balancer-controller";
 
-export function loadBalancerController(cluster: Cluster): Cluster {
+export function loadBalancerController<C extends Cluster>(cluster: C): C {
   const settings = switchedOn(cluster.config.loadBalancerController, loadBalancerControllerSettings);
   if (!settings) return cluster;
   const { version, chart, repository, imageRepository, defaultScheme } = settings;
@@ -23,7 +23,7 @@ export function loadBalancerController(cluster: Cluster): Cluster {
   };
   // These three have no VPC endpoint, and the controller hangs on them when there is no way out.
   const isolated = cluster.network.nat === "none" && { enableShield: false, enableWaf: false, enableWafv2: false };
-  const podTargets = cluster.fargateProfiles.length > 0 || cluster.network.ipFamily === "ipv6";
+  const podTargets = Boolean(cluster.fargateProfiles?.length) || cluster.network.ipFamily === "ipv6";
   return withController(cluster, request, (serviceAccount) => {
     const values = {
       clusterName: cluster.name,

@@ -1,10 +1,10 @@
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { actions, allow, type Statement } from "../iam.ts";
 import { withAddonRole } from "./amend.ts";
 
 const NAME = "aws-mountpoint-s3-csi-driver";
 
-export function s3Driver(cluster: Cluster): Cluster {
+export function s3Driver(cluster: EksCluster): EksCluster {
   const { buckets = [], readOnlyBuckets = [] } = cluster.addons.find(({ name }) => name === NAME) ?? {};
   const on = (names: string[], verbs: string, suffix: string): Statement[] =>
     names.length > 0

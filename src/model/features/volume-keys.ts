@@ -1,13 +1,13 @@
 import { unique } from "../../values.ts";
 import { EBS_DRIVER } from "../addons.ts";
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { actions, allow } from "../iam.ts";
 import { withAddonRole } from "./amend.ts";
 
 /** Whoever makes the volumes must be able to use the storage classes' keys, or claims stay Pending. In Auto Mode that is EKS. */
-export function volumeKeys(cluster: Cluster): Cluster {
+export function volumeKeys(cluster: EksCluster): EksCluster {
   const keys = unique(cluster.storageClasses.flatMap(({ key }) => key ?? []));
-  if (keys.length === 0 || cluster.controlPlane.type !== "eks") return cluster;
+  if (keys.length === 0) return cluster;
   const statements = [
     allow(actions("kms", "Decrypt DescribeKey Encrypt GenerateDataKey* ReEncrypt*"), keys),
     allow(["kms:CreateGrant"], keys, { Bool: { "kms:GrantIsForAWSResource": "true" } }),

@@ -1,9 +1,9 @@
-import type { Cluster } from "../cluster.ts";
+import type { EksCluster } from "../cluster.ts";
 import { managedPolicy } from "../iam.ts";
 import { withAddonValues, withClusterPolicies } from "./amend.ts";
 
 /** Windows nodes run no CNI pod. A controller in the control plane gives them addresses, on their one interface. */
-export function windows(cluster: Cluster): Cluster {
+export function windows(cluster: EksCluster): EksCluster {
   const madeElsewhere = cluster.access.some(({ type }) => type === "EC2_WINDOWS");
   if (!madeElsewhere && !cluster.nodeGroups.some(({ family }) => family === "windows")) return cluster;
   const nodeGroups = cluster.nodeGroups.map((group) => {

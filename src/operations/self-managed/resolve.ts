@@ -5,7 +5,7 @@ import { SlipwayError } from "../../errors.ts";
 import { DEBIAN_IMAGES } from "../../facts/self-managed.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { machineOf } from "../../model/node-image.ts";
-import { RELEASE_PIN, releaseOf, type SelfManaged } from "../../model/self-managed.ts";
+import { RELEASE_PIN, releaseOf, type SelfManaged } from "../../model/self-managed/control-plane.ts";
 import { pinsFor } from "../resolve.ts";
 
 /** Adds to the lock what a self-managed cluster of this version needs and it lacks. */

@@ -2,7 +2,7 @@ import { type Pool, poolsOf } from "../../checks/capacity/node-pools.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { Subnet } from "../../model/network.ts";
 import { defaultNodeSubnets, type NodeGroup } from "../../model/nodes.ts";
-import { ETCD_CLUSTERS } from "../../model/self-managed.ts";
+import { ETCD_CLUSTERS } from "../../model/self-managed/control-plane.ts";
 import { zoneMatches } from "../../model/zones.ts";
 import { figure, span } from "../figures.ts";
 

@@ -1,12 +1,12 @@
 import { accessPolicyKey } from "../../model/access.ts";
-import type { Cluster } from "../../model/cluster.ts";
+import type { EksCluster } from "../../model/cluster.ts";
 import type { Statement } from "../../model/iam.ts";
 import type { NodeRole } from "../../model/nodes.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
-import type { EksCluster } from "./control-plane.ts";
+import type { EksResource } from "./control-plane.ts";
 import { iamRole, type RoleHandle, trustService } from "./iam.ts";
 
-export function access(stack: Stack, cluster: Cluster, eks: EksCluster): void {
+export function access(stack: Stack, cluster: EksCluster, eks: EksResource): void {
   for (const { key, principal, type, username, groups, policies, ...subject } of cluster.access) {
     const scope = stack.scope("access", subject);
     const entry = scope.resource("aws_eks_access_entry", key, {
@@ -39,8 +39,8 @@ export interface AdmittedRole extends RoleHandle {
 /** Declares a role for nodes together with the entry that lets them in. */
 export function admittedRole(
   stack: Stack,
-  cluster: Cluster,
-  eks: EksCluster,
+  cluster: EksCluster,
+  eks: EksResource,
   role: Omit<NodeRole, "entryType"> & { entryType: string },
   file = "nodes",
   trust: Statement | Statement[] = trustService("ec2"),

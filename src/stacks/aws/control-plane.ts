@@ -1,5 +1,5 @@
 import { dnsSuffixOf } from "../../facts/regions.ts";
-import type { Cluster } from "../../model/cluster.ts";
+import type { EksCluster } from "../../model/cluster.ts";
 import { autoModeOf, autoNodeRole } from "../../model/features/auto-mode.ts";
 import { actions, allow } from "../../model/iam.ts";
 import { identifier } from "../../model/names.ts";
@@ -10,7 +10,7 @@ import { iamRole, policyDocument, trustService } from "./iam.ts";
 import { ingressRules } from "./security-groups.ts";
 import { nameTag, type Vpc } from "./vpc.ts";
 
-export type EksCluster = Resource<"aws_eks_cluster">;
+export type EksResource = Resource<"aws_eks_cluster">;
 const FILE = "control-plane";
 
 export function logGroupName(cluster: string): string {
@@ -18,11 +18,11 @@ export function logGroupName(cluster: string): string {
 }
 
 /** The group that EKS makes for the cluster. It is open between its members, and is the only one tagged for the cluster. */
-export function sharedSecurityGroup(eks: EksCluster): Text {
+export function sharedSecurityGroup(eks: EksResource): Text {
   return eks.vpc_config.at(0, "cluster_security_group_id");
 }
 
-export function controlPlane(stack: Stack, cluster: Cluster, vpc: Vpc): EksCluster {
+export function controlPlane(stack: Stack, cluster: EksCluster, vpc: Vpc): EksResource {
   const { controlPlane: plane, network } = cluster;
   const key = secretsKey(stack, cluster);
   const statements = [
@@ -124,7 +124,7 @@ export function controlPlane(stack: Stack, cluster: Cluster, vpc: Vpc): EksClust
 /** EKS takes compute, storage and load balancing only together, and leaving them out would not turn them off. */
 function autoMode(
   stack: Stack,
-  cluster: Cluster,
+  cluster: EksCluster,
   vpc: Vpc,
 ): { state: { enabled: boolean }; pools?: object; after?: Dependency[] } | undefined {
   if (cluster.config.autoMode === undefined) return undefined;
@@ -139,7 +139,7 @@ function autoMode(
   };
 }
 
-function secretsKey(stack: Stack, cluster: Cluster): Text | undefined {
+function secretsKey(stack: Stack, cluster: EksCluster): Text | undefined {
   const key = cluster.controlPlane.secretsKey;
   if (typeof key !== "object") return key;
   return stack
@@ -153,7 +153,7 @@ function secretsKey(stack: Stack, cluster: Cluster): Text | undefined {
 }
 
 /** As with KMS's own default, IAM policies decide. CloudWatch may use the key too, for this cluster's logs alone. */
-function keyPolicy(stack: Stack, { account, partition, region, name }: Cluster): Text {
+function keyPolicy(stack: Stack, { account, partition, region, name }: EksCluster): Text {
   if (!account) stack.block(FILE, { header: ["data", "aws_caller_identity", "key_owner"], body: {} });
   const owner = account ?? new Reference("data.aws_caller_identity.key_owner.account_id");
   const logGroup = text`arn:${partition}:logs:${region}:${owner}:log-group:${logGroupName(name)}`;
@@ -168,7 +168,7 @@ function keyPolicy(stack: Stack, { account, partition, region, name }: Cluster):
   ]);
 }
 
-function apiSecurityGroup(stack: Stack, cluster: Cluster, vpc: Vpc): Text | undefined {
+function apiSecurityGroup(stack: Stack, cluster: EksCluster, vpc: Vpc): Text | undefined {
   const { securityGroup: existing, securityGroupTags: tags, ingress } = cluster.controlPlane;
   if (!existing && ingress.length === 0 && !nonEmpty(tags)) return undefined;
   const scope = stack.scope(FILE, { label: "API security group", path: ["controlPlane"] });

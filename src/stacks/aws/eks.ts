@@ -1,8 +1,8 @@
-import type { Cluster } from "../../model/cluster.ts";
+import type { EksCluster } from "../../model/cluster.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
 import { access } from "./access.ts";
 import { addon } from "./addons.ts";
-import { controlPlane, type EksCluster } from "./control-plane.ts";
+import { controlPlane, type EksResource } from "./control-plane.ts";
 import { fargateProfiles } from "./fargate.ts";
 import { FEATURES } from "./features/index.ts";
 import type { RoleHandle } from "./iam.ts";
@@ -12,13 +12,13 @@ import type { Vpc } from "./vpc.ts";
 
 export interface EksContext {
   stack: Stack;
-  cluster: Cluster;
+  cluster: EksCluster;
   vpc: Vpc;
-  eks: EksCluster;
+  eks: EksResource;
   identityRoles: Map<string, RoleHandle>;
 }
 
-export function eks(stack: Stack, cluster: Cluster, vpc: Vpc): void {
+export function eks(stack: Stack, cluster: EksCluster, vpc: Vpc): void {
   const plane = controlPlane(stack, cluster, vpc);
   access(stack, cluster, plane);
   const context = { stack, cluster, vpc, eks: plane, identityRoles: identities(stack, cluster, plane) };

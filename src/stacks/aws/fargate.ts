@@ -1,12 +1,12 @@
-import type { Cluster } from "../../model/cluster.ts";
+import type { EksCluster } from "../../model/cluster.ts";
 import { text } from "../../terraform/expression.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
 import { groupBy, nonEmpty } from "../../values.ts";
-import type { EksCluster } from "./control-plane.ts";
+import type { EksResource } from "./control-plane.ts";
 import { iamRole, trustService } from "./iam.ts";
 import type { Vpc } from "./vpc.ts";
 
-export function fargateProfiles(stack: Stack, cluster: Cluster, vpc: Vpc, eks: EksCluster): Dependency[] {
+export function fargateProfiles(stack: Stack, cluster: EksCluster, vpc: Vpc, eks: EksResource): Dependency[] {
   const source = text`arn:${cluster.partition}:eks:${cluster.region}:${cluster.account ?? "*"}:fargateprofile/${cluster.name}/*`;
   const trust = trustService("eks-fargate-pods", undefined, { ArnLike: { "aws:SourceArn": source } });
   return [...groupBy(cluster.fargateProfiles, ({ role }) => role.key).values()].flatMap((profiles) => {

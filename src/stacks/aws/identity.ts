@@ -1,15 +1,15 @@
-import type { Cluster } from "../../model/cluster.ts";
+import type { EksCluster } from "../../model/cluster.ts";
 import { roleArnOutput } from "../../model/features/controller.ts";
 import type { Statement } from "../../model/iam.ts";
 import { type Identity, oidcProviderOf } from "../../model/identity.ts";
 import { ComputedMap, call, type Text, text } from "../../terraform/expression.ts";
 import type { Stack } from "../../terraform/stack.ts";
 import { nonEmpty } from "../../values.ts";
-import type { EksCluster } from "./control-plane.ts";
+import type { EksResource } from "./control-plane.ts";
 import { iamRole, type RoleHandle, trustService } from "./iam.ts";
 
 /** Declares every identity's role, and gives them by role key. */
-export function identities(stack: Stack, cluster: Cluster, eks: EksCluster): Map<string, RoleHandle> {
+export function identities(stack: Stack, cluster: EksCluster, eks: EksResource): Map<string, RoleHandle> {
   const providerArn = oidcProvider(stack, cluster, eks);
   const roles = new Map<string, RoleHandle>();
   for (const identity of cluster.identities) {
@@ -30,7 +30,7 @@ export function identities(stack: Stack, cluster: Cluster, eks: EksCluster): Map
   return roles;
 }
 
-function oidcProvider(stack: Stack, cluster: Cluster, eks: EksCluster): Text | undefined {
+function oidcProvider(stack: Stack, cluster: EksCluster, eks: EksResource): Text | undefined {
   const provider = oidcProviderOf(cluster.config, cluster.identities);
   if (!provider) return undefined;
   const arn =
@@ -49,8 +49,8 @@ function oidcProvider(stack: Stack, cluster: Cluster, eks: EksCluster): Text | u
 /** EKS tags each session with who is asking, so the trust can name the one account that may. */
 function trustPodIdentity(
   { namespace, serviceAccount }: Identity,
-  { account, partition, region, name }: Cluster,
-  eks: EksCluster,
+  { account, partition, region, name }: EksCluster,
+  eks: EksResource,
 ): Statement {
   return trustService("pods.eks", ["sts:AssumeRole", "sts:TagSession"], {
     StringEquals: {
@@ -63,7 +63,7 @@ function trustPodIdentity(
 
 function trustToken(
   { namespace, serviceAccount }: Identity,
-  eks: EksCluster,
+  eks: EksResource,
   providerArn: Text | undefined,
 ): Statement {
   const issuer = call("trimprefix", eks.identity.at(0, "oidc", 0, "issuer"), "https://");

@@ -12,7 +12,7 @@ import { selfManaged } from "./self-managed/index.ts";
 function tagsFor(cluster: Cluster, type: ResourceType, address: string): Record<string, string> | undefined {
   const { proof, owned } = TRAITS[type];
   return nonEmpty({
-    ...(owned && cluster.controlPlane.type === "self-managed" && ownedTag(cluster)),
+    ...(owned && cluster.kind === "self-managed" && ownedTag(cluster)),
     ...(proof === "address-tag" && { [ADDRESS_TAG]: address }),
   });
 }
@@ -33,7 +33,8 @@ export function awsStack(cluster: Cluster): Stack {
   const vpc = network(stack, cluster);
   stack.output("cluster_name", "The cluster's name.", cluster.name);
   stack.output("region", "The cluster's region.", cluster.region);
-  (cluster.controlPlane.type === "eks" ? eks : selfManaged)(stack, cluster, vpc);
+  if (cluster.kind === "eks") eks(stack, cluster, vpc);
+  else selfManaged(stack, cluster, vpc);
 
   // A prefix keeps the user's files from replacing ours, and keeps the endings that Terraform gives a meaning.
   for (const [file, content] of Object.entries(cluster.attachments.terraform)) {

@@ -1,5 +1,5 @@
+import { switchedOn } from "../../config/common.ts";
 import { repairSettings } from "../../config/features/node-groups.ts";
-import { switchedOn } from "../../config/schema.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
 import type { Arguments } from "../../terraform/resources.generated.ts";
 

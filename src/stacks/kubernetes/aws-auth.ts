@@ -1,12 +1,12 @@
 import type { AwsAuthConfig } from "../../config/access.ts";
-import type { Cluster } from "../../model/cluster.ts";
+import type { EksCluster } from "../../model/cluster.ts";
 import { call, Reference, type Value } from "../../terraform/expression.ts";
 import type { Stack } from "../../terraform/stack.ts";
 import { groupBy } from "../../values.ts";
 import { awsOutput } from "./aws-outputs.ts";
 
 /** Nodes join by their access entries. Their lines are here because EKS reports a managed group without one as unhealthy. */
-export function awsAuth(stack: Stack, cluster: Cluster): void {
+export function awsAuth(stack: Stack, cluster: EksCluster): void {
   const settings = cluster.config.awsAuth;
   if (!settings || settings.manage === "none") return;
   const nodes = [...groupBy(cluster.nodeGroups, ({ role }) => role.key).values()].map(([{ key, family, role }]) => ({

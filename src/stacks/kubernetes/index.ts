@@ -17,7 +17,7 @@ export function kubernetesStack(cluster: Cluster): Stack {
   connect(stack, cluster);
   const spaces = namespaces(stack, cluster);
   const basics = [...spaces.values(), ...serviceAccounts(stack, cluster, spaces), ...storageClasses(stack, cluster)];
-  awsAuth(stack, cluster);
+  if (cluster.kind === "eks") awsAuth(stack, cluster);
   releases(stack, cluster, basics);
   return stack;
 }
@@ -37,11 +37,12 @@ function connect(stack: Stack, cluster: Cluster): void {
   const given = stack.variable("token_command", {
     description: "A command that prints an ExecCredential. A fixed token would expire in the middle of a long run.",
     type: "list(string)",
-    default: cluster.selfManaged ? null : eksTokenCommand(cluster),
+    default: cluster.kind === "self-managed" ? null : eksTokenCommand(cluster),
   });
-  const { command, authority } = cluster.selfManaged
-    ? ownSignIn(stack, cluster, given)
-    : { command: given, authority: awsOutput("certificate_authority") };
+  const { command, authority } =
+    cluster.kind === "self-managed"
+      ? ownSignIn(stack, cluster, given)
+      : { command: given, authority: awsOutput("certificate_authority") };
   const connection = {
     host: awsOutput("endpoint"),
     cluster_ca_certificate: call("base64decode", authority),

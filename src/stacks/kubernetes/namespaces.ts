@@ -24,7 +24,7 @@ export function namespaces(stack: Stack, cluster: Cluster): Map<string, Dependen
 }
 
 export function serviceAccounts(stack: Stack, cluster: Cluster, spaces: Map<string, Dependency>): Dependency[] {
-  return cluster.serviceAccounts.map(({ identity, labels, annotations }) => {
+  return (cluster.serviceAccounts ?? []).map(({ identity, labels, annotations }) => {
     const { namespace, serviceAccount: name } = identity;
     const role = identity.method === "irsa" && { "eks.amazonaws.com/role-arn": awsOutput(roleArnOutput(identity)) };
     // Kubernetes makes `default` itself, so that one is taken over and not created.

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { parse } from "@cdktn/hcl2json";
 import { emptyLock } from "../../../src/config/lock.ts";
 import { loadProject } from "../../../src/config/project.ts";
-import { resolveCluster } from "../../../src/model/cluster.ts";
+import { resolveCluster } from "../../../src/model/resolve.ts";
 import { compileStacks } from "../../../src/stacks/index.ts";
 import { unique } from "../../../src/values.ts";
 

@@ -1,11 +1,12 @@
+import { switchedOn } from "../../../config/common.ts";
 import { capabilitySettings } from "../../../config/features/capabilities.ts";
-import { type Config, switchedOn } from "../../../config/schema.ts";
+import type { EksConfig } from "../../../config/schema.ts";
 import { roleFor } from "../../../model/iam.ts";
 import type { Arguments } from "../../../terraform/resources.generated.ts";
 import type { EksContext } from "../eks.ts";
 import { iamRole, trustService } from "../iam.ts";
 
-type ArgoCd = NonNullable<NonNullable<Config["capabilities"]>["argocd"]>;
+type ArgoCd = NonNullable<NonNullable<EksConfig["capabilities"]>["argocd"]>;
 const FILE = "capabilities";
 
 export function capabilities({ stack, cluster, eks }: EksContext): void {

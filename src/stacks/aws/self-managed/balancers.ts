@@ -1,9 +1,8 @@
 import { API_PORT } from "../../../facts/self-managed.ts";
-import type { Cluster } from "../../../model/cluster.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { identifier } from "../../../model/names.ts";
 import { onePerZone, subnetsIn } from "../../../model/network.ts";
 import { balancerName } from "../../../model/self-managed/names.ts";
-import type { SelfManaged } from "../../../model/self-managed.ts";
 import { Reference, type Text, text } from "../../../terraform/expression.ts";
 import type { Resource, Stack } from "../../../terraform/stack.ts";
 import type { Vpc } from "../vpc.ts";
@@ -15,13 +14,12 @@ type Balancer = Resource<"aws_lb">;
 /** An internal load balancer for the nodes, and a public one if the config lets anyone in from outside. */
 export function balancers(
   stack: Stack,
-  cluster: Cluster,
-  own: SelfManaged,
+  cluster: SelfManagedCluster,
   vpc: Vpc,
   { groups }: Firewall,
   members: Wiring["members"],
 ): Pick<Wiring, "endpoint" | "names"> {
-  const all = own.balancers.map((side) => {
+  const all = cluster.controlPlane.balancers.map((side) => {
     const scope = stack.scope("api", { label: `${side} API load balancer`, path: ["controlPlane", "publicAccess"] });
     const name = balancerName(cluster, side);
     const { controlPlaneSubnets } = cluster.network;
@@ -71,7 +69,7 @@ export function balancers(
 }
 
 /** Nothing in the cluster depends on this name, so a zone that does not resolve cannot keep it from starting. */
-function dnsName(stack: Stack, { controlPlane: { dns } }: Cluster, balancer: Balancer): Text[] {
+function dnsName(stack: Stack, { controlPlane: { dns } }: SelfManagedCluster, balancer: Balancer): Text[] {
   if (!dns?.zone) return dns ? [dns.name] : [];
   const isId = /^Z[A-Z0-9]+$/.test(dns.zone);
   if (!isId) stack.block("api", { header: ["data", "aws_route53_zone", "api"], body: { name: dns.zone } });

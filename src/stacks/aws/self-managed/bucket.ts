@@ -1,8 +1,7 @@
 import { BUCKET_KEYS } from "../../../facts/self-managed.ts";
-import type { Cluster } from "../../../model/cluster.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { allow, type Statement } from "../../../model/iam.ts";
 import { bucketPrefix } from "../../../model/self-managed/names.ts";
-import type { SelfManaged } from "../../../model/self-managed.ts";
 import { jsonencode, Reference, type Text, text } from "../../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../../terraform/stack.ts";
 import { unique } from "../../../values.ts";
@@ -18,7 +17,7 @@ function objects({ arn }: Bucket, ...patterns: string[]): Text[] {
   return patterns.map((pattern) => text`${arn}/${pattern}`);
 }
 
-export function bucket(stack: Stack, cluster: Cluster): Bucket {
+export function bucket(stack: Stack, cluster: SelfManagedCluster): Bucket {
   if (!cluster.account) stack.block("bucket", { header: ["data", "aws_caller_identity", "current"], body: {} });
   const account = cluster.account ?? new Reference("data.aws_caller_identity.current.account_id");
   const made = stack.scope("bucket", SUBJECT).resource("aws_s3_bucket", "cluster", {
@@ -46,8 +45,7 @@ export function workerAccess(bucket: Bucket): Statement {
 /** Gives what must be in place before a machine writes the first secret. */
 export function furnishBucket(
   stack: Stack,
-  cluster: Cluster,
-  own: SelfManaged,
+  cluster: SelfManagedCluster,
   made: Bucket,
   roles: { controlPlane: Text; workers: Text[] },
 ): Dependency[] {
@@ -77,7 +75,11 @@ export function furnishBucket(
   });
   scope.resource("aws_s3_bucket_lifecycle_configuration", "cluster", {
     bucket,
-    rule: [expire(BUCKET_KEYS.backups, own.backupRetentionDays), expire("join/"), expire(BUCKET_KEYS.reports)],
+    rule: [
+      expire(BUCKET_KEYS.backups, cluster.controlPlane.backupRetentionDays),
+      expire("join/"),
+      expire(BUCKET_KEYS.reports),
+    ],
     depends_on: [versioning],
   });
   const policy = scope.resource("aws_s3_bucket_policy", "cluster", {
@@ -91,7 +93,7 @@ export function furnishBucket(
       bucket,
       key: BUCKET_KEYS.addons,
       content_type: "application/json",
-      content: jsonencode({ apiVersion: "v1", kind: "List", items: addons(cluster, own) }),
+      content: jsonencode({ apiVersion: "v1", kind: "List", items: addons(cluster) }),
       // An object takes ten tags at most.
       override_provider: { default_tags: { tags: {} } },
     });
@@ -99,7 +101,11 @@ export function furnishBucket(
 }
 
 /** Denials, because an account's read-only roles can usually read every bucket, and here that would make them root. */
-function bucketPolicy(cluster: Cluster, bucket: Bucket, roles: { controlPlane: Text; workers: Text[] }): Statement[] {
+function bucketPolicy(
+  cluster: SelfManagedCluster,
+  bucket: Bucket,
+  roles: { controlPlane: Text; workers: Text[] },
+): Statement[] {
   const admins = unique(cluster.access.map(({ principal }) => principal));
   const deny = (Sid: string, Action: string[], Resource: Text[], Condition: object): Statement => ({
     ...{ Sid, Effect: "Deny", Principal: "*" },

@@ -1,8 +1,7 @@
 import type { IngressRule } from "../../../config/control-plane.ts";
 import { API_PORT, ETCD_PORTS } from "../../../facts/self-managed.ts";
-import type { Cluster } from "../../../model/cluster.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { ownedTag } from "../../../model/names.ts";
-import type { SelfManaged } from "../../../model/self-managed.ts";
 import type { Text } from "../../../terraform/expression.ts";
 import type { Dependency, Stack } from "../../../terraform/stack.ts";
 import { ingressRules } from "../security-groups.ts";
@@ -26,8 +25,8 @@ const ALL_BUT_ETCD: Record<string, Ports> = {
   ipip: { ip_protocol: "4", from_port: -1, to_port: -1 },
 };
 
-export function firewall(stack: Stack, cluster: Cluster, own: SelfManaged, vpc: Vpc): Firewall {
-  const { publicAccess, ingress, ssh, nodePortAccess = [], securityGroupTags } = cluster.controlPlane;
+export function firewall(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc): Firewall {
+  const { publicAccess, ingress, ssh, nodePortAccess, securityGroupTags } = cluster.controlPlane;
   const scope = stack.scope("security-groups", { label: "security groups", path: ["controlPlane", "securityGroups"] });
   const groups = {} as Firewall["groups"];
   const rules: Dependency[] = [];
@@ -61,7 +60,7 @@ export function firewall(stack: Stack, cluster: Cluster, own: SelfManaged, vpc: 
 
   const shell = from(ssh?.from ?? [], 22);
   const nodePorts = (["tcp", "udp"] as const).flatMap((protocol) =>
-    from(nodePortAccess, own.nodePortRange.from, own.nodePortRange.to, protocol),
+    from(nodePortAccess, cluster.controlPlane.nodePortRange.from, cluster.controlPlane.nodePortRange.to, protocol),
   );
   group("control_plane", "Control-plane machines", shell, securityGroupTags);
   group("workers", "Worker nodes", [...shell, ...nodePorts], cluster.config.nodes.securityGroupTags);
@@ -70,7 +69,7 @@ export function firewall(stack: Stack, cluster: Cluster, own: SelfManaged, vpc: 
 
   admit("control_plane", "control_plane", ALL);
   for (const [name, ports] of Object.entries(ALL_BUT_ETCD)) admit("control_plane", "workers", ports, `_${name}`);
-  for (const side of own.balancers) admit("control_plane", `api_${side}`, tcp(API_PORT));
+  for (const side of cluster.controlPlane.balancers) admit("control_plane", `api_${side}`, tcp(API_PORT));
   for (const source of ["control_plane", "workers"] as const) {
     admit("workers", source, ALL);
     admit("api_internal", source, tcp(API_PORT));

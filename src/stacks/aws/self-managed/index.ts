@@ -1,6 +1,5 @@
-import type { Cluster } from "../../../model/cluster.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { allow, type Statement } from "../../../model/iam.ts";
-import type { SelfManaged } from "../../../model/self-managed.ts";
 import type { Text } from "../../../terraform/expression.ts";
 import type { Stack } from "../../../terraform/stack.ts";
 import { digest, groupBy } from "../../../values.ts";
@@ -11,13 +10,12 @@ import { firewall } from "./firewall.ts";
 import { machine, type Seat, seats } from "./members.ts";
 import { machineRole, workerGroup } from "./workers.ts";
 
-export function selfManaged(stack: Stack, cluster: Cluster, vpc: Vpc): void {
-  const own = cluster.selfManaged as SelfManaged;
+export function selfManaged(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc): void {
   const store = bucket(stack, cluster);
-  const walls = firewall(stack, cluster, own, vpc);
-  const members = seats(stack, cluster, own, vpc, walls.groups.control_plane);
+  const walls = firewall(stack, cluster, vpc);
+  const members = seats(stack, cluster, vpc, walls.groups.control_plane);
   const addresses = Object.fromEntries(members.map((seat) => [seat.key, seat.interface.private_ip]));
-  const wiring = { bucket: store.bucket, members: addresses, ...balancers(stack, cluster, own, vpc, walls, addresses) };
+  const wiring = { bucket: store.bucket, members: addresses, ...balancers(stack, cluster, vpc, walls, addresses) };
 
   const { role } = cluster.controlPlane;
   const planeRole = machineRole(stack, cluster, "control-plane", {
@@ -29,11 +27,11 @@ export function selfManaged(stack: Stack, cluster: Cluster, vpc: Vpc): void {
     return { groups, ...machineRole(stack, cluster, "nodes", { ...groups[0].role, statements }) };
   });
   const roles = { controlPlane: planeRole.arn, workers: workers.map(({ arn }) => arn) };
-  const ready = [...furnishBucket(stack, cluster, own, store, roles), ...walls.rules, ...vpc.egress];
+  const ready = [...furnishBucket(stack, cluster, store, roles), ...walls.rules, ...vpc.egress];
 
   const keyName = keyPair(stack, cluster);
   const launch = { instanceProfile: planeRole.profile, keyName, after: [...ready, ...planeRole.policies] };
-  for (const seat of members) machine(stack, cluster, own, seat, wiring, launch);
+  for (const seat of members) machine(stack, cluster, seat, wiring, launch);
   for (const { groups, profile, policies } of workers) {
     const settings = { instanceProfile: profile, keyName, bucket: store.bucket, securityGroup: walls.groups.workers };
     for (const group of groups)
@@ -48,7 +46,7 @@ export function selfManaged(stack: Stack, cluster: Cluster, vpc: Vpc): void {
   stack.output("node_role_names", "Those roles' names.", byGroup("name"));
 }
 
-function volumeAccess({ partition, region, name }: Cluster, members: Seat[]): Statement[] {
+function volumeAccess({ partition, region, name }: SelfManagedCluster, members: Seat[]): Statement[] {
   const volumes = members.flatMap((seat) => Object.values(seat.volumes).map(({ arn }) => arn));
   return [
     allow(["ec2:AttachVolume"], volumes),
@@ -58,7 +56,7 @@ function volumeAccess({ partition, region, name }: Cluster, members: Seat[]): St
   ];
 }
 
-function keyPair(stack: Stack, { name, controlPlane: { ssh } }: Cluster): Text | undefined {
+function keyPair(stack: Stack, { name, controlPlane: { ssh } }: SelfManagedCluster): Text | undefined {
   const public_key = ssh?.publicKey?.trim();
   if (!public_key) return ssh?.keyName;
   return stack

@@ -1,9 +1,9 @@
 import { DEBIAN_IMAGES, MEMBER_TAGS } from "../../../facts/self-managed.ts";
-import type { Cluster } from "../../../model/cluster.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { identifier, type Named, ownedTag } from "../../../model/names.ts";
+import { ETCD_CLUSTERS } from "../../../model/self-managed/control-plane.ts";
 import type { Member } from "../../../model/self-managed/members.ts";
 import { memberId } from "../../../model/self-managed/names.ts";
-import { ETCD_CLUSTERS, type SelfManaged } from "../../../model/self-managed.ts";
 import { call, Reference, type Text } from "../../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../../terraform/stack.ts";
 import { mapValues } from "../../../values.ts";
@@ -30,8 +30,8 @@ function subjectOf({ key }: Member): Named {
   return { label: `control plane member ${key}`, path: ["controlPlane", "count"] };
 }
 
-export function seats(stack: Stack, cluster: Cluster, own: SelfManaged, vpc: Vpc, securityGroup: Text): Seat[] {
-  return own.members.map((member, index) => {
+export function seats(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc, securityGroup: Text): Seat[] {
+  return cluster.controlPlane.members.map((member, index) => {
     const scope = stack.scope("control-plane", subjectOf(member));
     const id = memberId(member.key);
     const subnet_id = member.subnet ? vpc.subnetId(member.subnet) : call("element", vpc.subnetIds([]), index);
@@ -59,12 +59,12 @@ export function seats(stack: Stack, cluster: Cluster, own: SelfManaged, vpc: Vpc
       kind,
       scope.resource("aws_ebs_volume", identifier(`etcd_${kind}_${member.key}`), {
         availability_zone: zone,
-        ...own.etcdVolume,
+        ...cluster.controlPlane.etcdVolume,
         encrypted: true,
         kms_key_id: cluster.controlPlane.diskKey,
         tags: {
           Name: `${member.key}.etcd-${kind}.${cluster.name}`,
-          [`k8s.io/etcd/${kind}`]: `${member.key}/${own.members.map(({ key }) => key).join()}`,
+          [`k8s.io/etcd/${kind}`]: `${member.key}/${cluster.controlPlane.members.map(({ key }) => key).join()}`,
           "k8s.io/role/control-plane": "1",
         },
       }),
@@ -81,27 +81,26 @@ function zoneOf(stack: Stack, { subnet }: Member, id: string, subnetId: Text): T
 }
 
 /** A group of one. Its interface can have only one instance, which also keeps two from ever being the same member. */
-export function machine(
-  stack: Stack,
-  cluster: Cluster,
-  own: SelfManaged,
-  seat: Seat,
-  wiring: Wiring,
-  launch: Launch,
-): void {
+export function machine(stack: Stack, cluster: SelfManagedCluster, seat: Seat, wiring: Wiring, launch: Launch): void {
   const { controlPlane } = cluster;
   const scope = stack.scope("control-plane", subjectOf(seat));
   const id = memberId(seat.key);
   const tags = { Name: seat.name, ...cluster.tags, ...ownedTag(cluster), "k8s.io/role/control-plane": "1" };
   const volumes = mapValues(seat.volumes, (volume): Text => volume.id);
-  const root = { volume_type: "gp3", volume_size: own.diskSize, encrypted: "true", kms_key_id: controlPlane.diskKey };
+  const root = {
+    volume_type: "gp3",
+    volume_size: cluster.controlPlane.diskSize,
+    encrypted: "true",
+    kms_key_id: controlPlane.diskKey,
+  };
   const template = scope.resource("aws_launch_template", id, {
     name: seat.name,
     update_default_version: true,
-    image_id: own.image ?? `resolve:ssm:${DEBIAN_IMAGES[own.instanceType.arch].parameter}`,
-    instance_type: own.instanceType.name,
+    image_id:
+      cluster.controlPlane.image ?? `resolve:ssm:${DEBIAN_IMAGES[cluster.controlPlane.instanceType.arch].parameter}`,
+    instance_type: cluster.controlPlane.instanceType.name,
     key_name: launch.keyName,
-    user_data: userData(stack, memberSettings(cluster, own, wiring, seat.key, volumes), controlPlane.userData),
+    user_data: userData(stack, memberSettings(cluster, wiring, seat.key, volumes), controlPlane.userData),
     network_interfaces: [{ device_index: 0, network_interface_id: seat.interface.id, delete_on_termination: "false" }],
     iam_instance_profile: { name: launch.instanceProfile },
     metadata_options: { http_endpoint: "enabled", http_tokens: "required", http_put_response_hop_limit: 1 },

@@ -2,9 +2,9 @@ import type { Architecture } from "../../../facts/instance-types.ts";
 import { dnsSuffixOf } from "../../../facts/regions.ts";
 import { API_PORT } from "../../../facts/self-managed.ts";
 import { ETCD, KUBERNETES_RELEASES } from "../../../facts/self-managed-releases.ts";
-import type { Cluster } from "../../../model/cluster.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { GROUP_LABEL, type NodeGroup } from "../../../model/nodes.ts";
-import { releaseOf, type SelfManaged } from "../../../model/self-managed.ts";
+import { releaseOf } from "../../../model/self-managed/control-plane.ts";
 import { type Text, text } from "../../../terraform/expression.ts";
 import { merge } from "../../../values.ts";
 
@@ -33,7 +33,7 @@ function flags(values: Record<string, string | string[] | undefined>): { name: s
   return Object.entries(values).flatMap(([name, given = []]) => [given].flat().map((value) => ({ name, value })));
 }
 
-function common(cluster: Cluster, bucket: Text, minor: string, arch: Architecture): Record<string, unknown> {
+function common(cluster: SelfManagedCluster, bucket: Text, minor: string, arch: Architecture): Record<string, unknown> {
   const release = releaseOf(cluster, minor) ?? minor;
   const ecr = {
     name: "ecr-credentials.sh",
@@ -51,7 +51,7 @@ function common(cluster: Cluster, bucket: Text, minor: string, arch: Architectur
   };
 }
 
-export function workerSettings(cluster: Cluster, group: NodeGroup, bucket: Text): Settings {
+export function workerSettings(cluster: SelfManagedCluster, group: NodeGroup, bucket: Text): Settings {
   // The key in the config, which a group's temporary copy shares.
   const labels = Object.entries({ ...group.labels, [GROUP_LABEL]: group.path.at(-1) }).map((label) => label.join("="));
   const nodeRegistration = {
@@ -69,14 +69,13 @@ export function workerSettings(cluster: Cluster, group: NodeGroup, bucket: Text)
 }
 
 export function memberSettings(
-  cluster: Cluster,
-  own: SelfManaged,
+  cluster: SelfManagedCluster,
   wiring: Wiring,
   member: string,
   volumes: Record<string, Text>,
 ): Settings {
   const { bucket, endpoint, members } = wiring;
-  const { arch } = own.instanceType;
+  const { arch } = cluster.controlPlane.instanceType;
   const init = {
     apiVersion: KUBEADM,
     kind: "InitConfiguration",
@@ -95,11 +94,11 @@ export function memberSettings(
     members,
     volumes,
     kubelet: KUBELET,
-    kubeadm: [init, clusterConfiguration(cluster, own, wiring), merge(proxy, cluster.controlPlane.kubeProxy)],
+    kubeadm: [init, clusterConfiguration(cluster, wiring), merge(proxy, cluster.controlPlane.kubeProxy)],
   };
 }
 
-function clusterConfiguration(cluster: Cluster, own: SelfManaged, { endpoint, names }: Wiring): object {
+function clusterConfiguration(cluster: SelfManagedCluster, { endpoint, names }: Wiring): object {
   const { version, oidc, apiServerFlags } = cluster.controlPlane;
   const signIn = oidc && {
     "oidc-issuer-url": oidc.issuerUrl,
@@ -117,7 +116,7 @@ function clusterConfiguration(cluster: Cluster, own: SelfManaged, { endpoint, na
     kubernetesVersion: `v${releaseOf(cluster, version)}`,
     controlPlaneEndpoint: text`${endpoint}:${String(API_PORT)}`,
     encryptionAlgorithm: "ECDSA-P256",
-    networking: { podSubnet: own.podCidr, serviceSubnet: cluster.network.serviceCidr },
+    networking: { podSubnet: cluster.controlPlane.podCidr, serviceSubnet: cluster.network.serviceCidr },
     // To kubeadm it is external, so that none of its commands can touch a member or its data.
     etcd: {
       external: {
@@ -132,7 +131,7 @@ function clusterConfiguration(cluster: Cluster, own: SelfManaged, { endpoint, na
       extraArgs: flags({
         "encryption-provider-config": "/etc/kubernetes/pki/encryption.json",
         "etcd-servers-overrides": "/events#https://127.0.0.1:2381",
-        "service-node-port-range": `${own.nodePortRange.from}-${own.nodePortRange.to}`,
+        "service-node-port-range": `${cluster.controlPlane.nodePortRange.from}-${cluster.controlPlane.nodePortRange.to}`,
         profiling: "false",
         ...signIn,
         ...apiServerFlags,

@@ -1,5 +1,5 @@
 import { DEBIAN_IMAGES } from "../../../facts/self-managed.ts";
-import type { Cluster } from "../../../model/cluster.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import type { Role } from "../../../model/iam.ts";
 import { iamName, nameInArn } from "../../../model/names.ts";
 import type { NodeGroup } from "../../../model/nodes.ts";
@@ -17,7 +17,7 @@ export interface MachineRole extends RoleHandle {
   profile: Text;
 }
 
-export function machineRole(stack: Stack, cluster: Cluster, file: string, role: Role): MachineRole {
+export function machineRole(stack: Stack, cluster: SelfManagedCluster, file: string, role: Role): MachineRole {
   const handle = iamRole(stack, cluster, file, role, trustService("ec2"));
   const profile = stack.scope(file, role).resource("aws_iam_instance_profile", role.key, {
     name: role.existingArn ? iamName(cluster, role.name) : role.name,
@@ -28,7 +28,7 @@ export function machineRole(stack: Stack, cluster: Cluster, file: string, role: 
 
 export function workerGroup(
   stack: Stack,
-  cluster: Cluster,
+  cluster: SelfManagedCluster,
   vpc: Vpc,
   group: NodeGroup,
   { bucket, securityGroup, ...launch }: Launch & { bucket: Text; securityGroup: Text },

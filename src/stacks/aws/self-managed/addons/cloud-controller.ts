@@ -1,12 +1,12 @@
 import { CLOUD_CONTROLLERS } from "../../../../facts/self-managed.ts";
-import type { Cluster } from "../../../../model/cluster.ts";
-import { ON_CONTROL_PLANE } from "../../../../model/self-managed/controllers.ts";
+import type { SelfManagedCluster } from "../../../../model/cluster.ts";
+import { ON_CONTROL_PLANE } from "../../../../model/self-managed/control-plane.ts";
 import { account, daemonSet, fromField, type KubernetesObject, may, READ, requests } from "./objects.ts";
 
 const NAME = "aws-cloud-controller-manager";
 
 /** It admits new nodes, deletes those whose instance is gone, and gives Services their load balancers. */
-export function cloudController({ name, region, controlPlane }: Cluster): KubernetesObject[] {
+export function cloudController({ name, region, controlPlane }: SelfManagedCluster): KubernetesObject[] {
   return [
     ...account(NAME, [
       may("", "nodes", `${READ} patch update delete`),

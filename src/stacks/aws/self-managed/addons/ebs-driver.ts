@@ -1,6 +1,6 @@
 import { CONTAINER_IMAGES } from "../../../../facts/self-managed.ts";
-import type { Cluster } from "../../../../model/cluster.ts";
-import { ON_CONTROL_PLANE } from "../../../../model/self-managed/controllers.ts";
+import type { SelfManagedCluster } from "../../../../model/cluster.ts";
+import { ON_CONTROL_PLANE } from "../../../../model/self-managed/control-plane.ts";
 import { account, daemonSet, fromField, hostFolder, type KubernetesObject, may, READ, requests } from "./objects.ts";
 
 const DRIVER = "ebs.csi.aws.com";
@@ -19,7 +19,7 @@ function container(name: keyof typeof CONTAINER_IMAGES, args: string[], mounts: 
 }
 
 /** The driver's own chart cannot put its controller on the host's network, where the instance role is. */
-export function ebsDriver(cluster: Cluster): KubernetesObject[] {
+export function ebsDriver(cluster: SelfManagedCluster): KubernetesObject[] {
   const spec = { attachRequired: true, podInfoOnMount: false, fsGroupPolicy: "File" };
   return [
     { apiVersion: `${STORAGE}/v1`, kind: "CSIDriver", metadata: { name: DRIVER }, spec },
@@ -28,7 +28,7 @@ export function ebsDriver(cluster: Cluster): KubernetesObject[] {
   ];
 }
 
-function controller({ name, region }: Cluster): KubernetesObject[] {
+function controller({ name, region }: SelfManagedCluster): KubernetesObject[] {
   const sidecar = [`--csi-address=${SOCKET}`, "--leader-election", "--timeout=60s"];
   return [
     ...account("ebs-csi-controller", [

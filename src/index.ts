@@ -2,25 +2,25 @@
 // The online parts are loaded when they are first used, so that `check` and `compile` start at once.
 import type { ClusterConfig } from "./config/schema.ts";
 import type { Conversion, ConvertOptions, Note, SourceFile } from "./convert/index.ts";
-import type { Input } from "./offline.ts";
+import type { Input } from "./api/offline.ts";
 import type { DownOptions, DownResult } from "./operations/down.ts";
 import type { Kubeconfig } from "./operations/kubeconfig.ts";
-import type { Options, PlanOptions } from "./operations/options.ts";
-import type { Plan } from "./operations/plan.ts";
+import type { Options, PlanOptions } from "./operations/context/options.ts";
+import type { Plan } from "./operations/observe/changes.ts";
 import type { Status } from "./operations/status.ts";
 import type { UpOptions, UpResult } from "./operations/up.ts";
 
-export type { Capacity } from "./checks/capacity/index.ts";
-export type { Range } from "./checks/capacity/range.ts";
-export type { CostLine } from "./checks/cost/charge.ts";
-export type { Cost, CostChange } from "./checks/cost/index.ts";
+export type { Capacity } from "./estimate/capacity/index.ts";
+export type { Range } from "./estimate/capacity/range.ts";
+export type { CostLine } from "./estimate/cost/charge.ts";
+export type { Cost, CostChange } from "./estimate/cost/index.ts";
 export { type Finding, FindingsError } from "./config/finding.ts";
-export { SlipwayError } from "./errors.ts";
-export type { ProgressEvent } from "./events.ts";
-export { check, compile, type Report, report } from "./offline.ts";
-export type { Approval } from "./operations/approval.ts";
-export type { Change } from "./operations/changes.ts";
-export type { CheckResult } from "./operations/check.ts";
+export { SlipwayError } from "./util/errors.ts";
+export type { ProgressEvent } from "./util/events.ts";
+export { check, compile, type Report, report } from "./api/offline.ts";
+export type { Approval } from "./operations/planning/approval.ts";
+export type { Change } from "./operations/planning/changes.ts";
+export type { CheckResult } from "./checks/findings.ts";
 export type { Compiled } from "./operations/compile.ts";
 export type { Teardown } from "./operations/down.ts";
 export type {
@@ -53,30 +53,30 @@ export async function convert(input: string | SourceFile[], options: ConvertOpti
 
 /** What `up` would do. It changes nothing. */
 export async function plan(input: Input, options: PlanOptions = {}): Promise<Plan> {
-  const [{ connected }, { preview }] = await Promise.all([import("./connect.ts"), import("./operations/preview.ts")]);
+  const [{ connected }, { preview }] = await Promise.all([import("./api/connect.ts"), import("./operations/plan.ts")]);
   return connected(input, options, (session) => preview(session, options), true);
 }
 
 /** Creates, changes, upgrades or resumes the cluster, and ends when it is usable. */
 export async function up(input: Input, options: UpOptions = {}): Promise<UpResult> {
-  const [{ connected }, operation] = await Promise.all([import("./connect.ts"), import("./operations/up.ts")]);
+  const [{ connected }, operation] = await Promise.all([import("./api/connect.ts"), import("./operations/up.ts")]);
   return connected(input, options, (session) => operation.up(session, options), true);
 }
 
 /** Removes the cluster and what it leaked. */
 export async function down(input: Input, options: DownOptions = {}): Promise<DownResult> {
-  const [{ connected }, operation] = await Promise.all([import("./connect.ts"), import("./operations/down.ts")]);
+  const [{ connected }, operation] = await Promise.all([import("./api/connect.ts"), import("./operations/down.ts")]);
   return connected(input, options, (session) => operation.down(session, options));
 }
 
 export async function status(input: Input, options: Options = {}): Promise<Status> {
-  const [{ connected }, operation] = await Promise.all([import("./connect.ts"), import("./operations/status.ts")]);
+  const [{ connected }, operation] = await Promise.all([import("./api/connect.ts"), import("./operations/status.ts")]);
   return connected(input, options, operation.status);
 }
 
 export async function kubeconfig(input: Input, options: Options & { as?: string } = {}): Promise<Kubeconfig> {
   const [{ connected }, { kubeconfigFor }] = await Promise.all([
-    import("./connect.ts"),
+    import("./api/connect.ts"),
     import("./operations/kubeconfig.ts"),
   ]);
   return connected(input, options, (session) => kubeconfigFor(session, options.as));

@@ -4,7 +4,7 @@ import { LineCounter, parse, parseAllDocuments } from "yaml";
 import { formatPath } from "../src/config/common.ts";
 import { convert } from "../src/convert/index.ts";
 import { check } from "../src/index.ts";
-import { valueAt } from "../src/values.ts";
+import { valueAt } from "../src/util/values.ts";
 import { convertCorpusFile, corpusFiles, corpusText, filled, hasCorpus } from "./support/corpus.ts";
 
 const FILES = ["eksctl", "kops", "cloudposse"].flatMap(corpusFiles);

@@ -4,7 +4,7 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { writeFolder } from "../src/engine/folder.ts";
-import { compile } from "../src/offline.ts";
+import { compile } from "../src/api/offline.ts";
 import { call, concat, Reference } from "../src/terraform/expression.ts";
 import { writeHcl } from "../src/terraform/hcl.ts";
 import { managedEngine } from "../src/toolchain/engine.ts";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { merge } from "../src/values.ts";
+import { merge } from "../src/util/values.ts";
 import { startChartMirror } from "./support/chart-mirror.ts";
 import { userFolder } from "./support/folder.ts";
 import { CLUSTERS, fixture } from "./support/released/fixtures.ts";

@@ -1,7 +1,7 @@
 import type { Path } from "../config/common.ts";
 import { holdsNames } from "../config/shape.ts";
 import type { Cluster } from "../model/cluster.ts";
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 
 /** Whether a key says anything: `false` and empty lists and maps are what keys default to. */
 export function isSet(value: unknown): boolean {

@@ -17,7 +17,7 @@ import {
 } from "../../test/support/findings.ts";
 import { ADMIN } from "../../test/support/folder.ts";
 import { compileStacks } from "../stacks/index.ts";
-import { merge } from "../values.ts";
+import { merge } from "../util/values.ts";
 
 beforeAll(() => vi.setSystemTime("2027-01-02"));
 afterAll(() => vi.useRealTimers());

@@ -1,6 +1,6 @@
 import { LIMITS } from "../config/limits.ts";
 import { RULES_BY_SUBJECT, unknownRule } from "./index.ts";
-import { OUTPUT_RULES } from "./output.ts";
+import { OUTPUT_RULES } from "./rules/output.ts";
 import { PREFLIGHT_RULES } from "./preflight/index.ts";
 
 function list(rules: { name: string; about: string }[]): string {

@@ -3,9 +3,9 @@ import { buffer } from "node:stream/consumers";
 import { arn } from "../config/common.ts";
 import { configSchema } from "../config/schema.ts";
 import { type ConvertOptions, convert, type Note, type SourceFile } from "../convert/index.ts";
-import { absentOn, SlipwayError } from "../errors.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import { type Style, styleFor, table } from "../report/style.ts";
-import { groupBy } from "../values.ts";
+import { groupBy } from "../util/values.ts";
 import { printJson } from "./output.ts";
 
 const HEADINGS: Record<Note["kind"], string> = {

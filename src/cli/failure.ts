@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import { FindingsError } from "../config/finding.ts";
 import { knownSecrets } from "../engine/known-secrets.ts";
 import { redactor } from "../engine/redact.ts";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { formatFindings, summarizeFindings } from "../report/findings.ts";
 import { styleFor } from "../report/style.ts";
 import { printJson } from "./output.ts";

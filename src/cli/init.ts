@@ -3,9 +3,9 @@ import { basename } from "node:path";
 import { stringify } from "yaml";
 import { FindingsError } from "../config/finding.ts";
 import { yamlSource } from "../config/source.ts";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { DEFAULT_VERSION } from "../facts/versions.ts";
-import { check, type Input } from "../offline.ts";
+import { check, type Input } from "../api/offline.ts";
 import { print } from "./output.ts";
 
 interface Answers {

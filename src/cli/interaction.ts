@@ -1,6 +1,6 @@
 import { removeTemporaryFiles } from "../engine/temporary-files.ts";
-import { SlipwayError } from "../errors.ts";
-import type { Options } from "../operations/options.ts";
+import { SlipwayError } from "../util/errors.ts";
+import type { Options } from "../operations/context/options.ts";
 import { showProgress } from "../report/progress.ts";
 import type { Flags } from "./flags.ts";
 

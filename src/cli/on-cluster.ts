@@ -1,6 +1,6 @@
 import { findConfigFile } from "../config/project.ts";
-import { connected } from "../connect.ts";
-import type { Session } from "../operations/session.ts";
+import { connected } from "../api/connect.ts";
+import type { Session } from "../operations/context/session.ts";
 import type { Flags } from "./flags.ts";
 import { interactively } from "./interaction.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { findConfigFile } from "../config/project.ts";
-import { SlipwayError } from "../errors.ts";
-import { report } from "../offline.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { report } from "../api/offline.ts";
 import { summarizeFindings } from "../report/findings.ts";
 import type { Flags } from "./flags.ts";
 import { print, printJson } from "./output.ts";

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { findConfigFile } from "../config/project.ts";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { type Approval, type Plan, up } from "../index.ts";
-import type { PlanOptions } from "../operations/options.ts";
+import type { PlanOptions } from "../operations/context/options.ts";
 import { formatPlan } from "../report/plan.ts";
 import { elapsed } from "../report/progress.ts";
 import type { Flags } from "./flags.ts";

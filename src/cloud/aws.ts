@@ -1,5 +1,5 @@
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { type Credentials, clientSettings, credentialsFor, type Identity } from "./credentials.ts";
 
 export interface Caller {

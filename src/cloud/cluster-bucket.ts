@@ -1,5 +1,5 @@
 import { GetObjectCommand, PutObjectCommand, paginateListObjectsV2, S3Client } from "@aws-sdk/client-s3";
-import { absentOn, SlipwayError } from "../errors.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import { type Aws, collect } from "./aws.ts";
 
 /** A self-managed cluster's bucket. What is read and written here is JSON. */

@@ -1,4 +1,4 @@
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Environment } from "./target.ts";
 
 export interface Credentials {

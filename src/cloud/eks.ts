@@ -1,5 +1,5 @@
 import * as EKS from "@aws-sdk/client-eks";
-import { absentOn } from "../errors.ts";
+import { absentOn } from "../util/errors.ts";
 import { type Aws, collect } from "./aws.ts";
 
 export const ifExists = absentOn("ResourceNotFoundException");

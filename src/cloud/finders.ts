@@ -7,7 +7,7 @@ import * as IAM from "@aws-sdk/client-iam";
 import { ListResourceRecordSetsCommand, Route53Client } from "@aws-sdk/client-route-53";
 import { GetBucketTaggingCommand, S3Client } from "@aws-sdk/client-s3";
 import { GetQueueUrlCommand, ListQueueTagsCommand, SQSClient } from "@aws-sdk/client-sqs";
-import { absentOn } from "../errors.ts";
+import { absentOn } from "../util/errors.ts";
 import type { ResourceType } from "../terraform/stack.ts";
 import { type Aws, filters, tagsOf } from "./aws.ts";
 import { Eks } from "./eks.ts";

@@ -5,9 +5,9 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KubeConfig, type V1APIResource, type V1Node, type V1Pod } from "@kubernetes/client-node";
 import pLimit from "p-limit";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { KubeObject } from "../model/objects.ts";
-import { groupBy } from "../values.ts";
+import { groupBy } from "../util/values.ts";
 import type { KubeCredential } from "./token.ts";
 
 export interface Connection {

@@ -7,9 +7,9 @@ import {
 import { DescribeLaunchTemplateVersionsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import * as EKS from "@aws-sdk/client-eks";
 import { GetOpenIDConnectProviderCommand, IAMClient } from "@aws-sdk/client-iam";
-import type { LiveCluster } from "../convert/live/snapshot.ts";
-import { absentOn } from "../errors.ts";
-import { unique } from "../values.ts";
+import type { LiveCluster } from "../convert/live/tags.ts";
+import { absentOn } from "../util/errors.ts";
+import { unique } from "../util/values.ts";
 import { type Aws, collect, filters, tagsOf } from "./aws.ts";
 import type { Eks } from "./eks.ts";
 import { readVpc } from "./vpc.ts";

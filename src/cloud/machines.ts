@@ -1,7 +1,7 @@
 import * as Scaling from "@aws-sdk/client-auto-scaling";
 import { UpdateNodegroupConfigCommand } from "@aws-sdk/client-eks";
 import type { V1Node } from "@kubernetes/client-node";
-import { type Patience, waitFor } from "../wait.ts";
+import { type Patience, waitFor } from "../util/wait.ts";
 import type { Aws } from "./aws.ts";
 import { Eks } from "./eks.ts";
 

@@ -1,6 +1,6 @@
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import type { SecretSource } from "../config/workloads.ts";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Aws } from "./aws.ts";
 
 /** Its errors name the secret, and never hold any of it. */

@@ -1,5 +1,5 @@
 import * as S3 from "@aws-sdk/client-s3";
-import { absentOn, SlipwayError } from "../errors.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import { partitionOf } from "../facts/regions.ts";
 import type { Encryption } from "../model/state.ts";
 import type { Aws } from "./aws.ts";

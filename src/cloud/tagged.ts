@@ -1,7 +1,7 @@
 import * as EC2 from "@aws-sdk/client-ec2";
 import * as KMS from "@aws-sdk/client-kms";
 import { ADDRESS_TAG, CLUSTER_TAG, ID_TAG } from "../model/names.ts";
-import { groupBy } from "../values.ts";
+import { groupBy } from "../util/values.ts";
 import { type Aws, collect, filters, tagsOf } from "./aws.ts";
 import type { Found } from "./finders.ts";
 

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import type { Emit } from "../events.ts";
+import type { Emit } from "../util/events.ts";
 
 export type Environment = Record<string, string | undefined>;
 

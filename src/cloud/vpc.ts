@@ -1,6 +1,6 @@
 import * as EC2 from "@aws-sdk/client-ec2";
 import type { Lock } from "../config/lock.ts";
-import { absentOn, SlipwayError } from "../errors.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import { type Aws, collect, filters } from "./aws.ts";
 
 export async function readZones(aws: Aws): Promise<Lock["zones"]> {

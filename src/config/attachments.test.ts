@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINIMAL } from "../../test/support/folder.ts";
-import { check } from "../offline.ts";
+import { check } from "../api/offline.ts";
 import { loadProject } from "./project.ts";
 
 test.each([

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { DEFAULT_VERSION } from "../facts/versions.ts";
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 import { formatPath, type Path } from "./common.ts";
 import type { Problem } from "./finding.ts";
 import { descriptionAt, keysAt } from "./shape.ts";

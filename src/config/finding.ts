@@ -1,4 +1,4 @@
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { formatPath, type Path } from "./common.ts";
 
 export type Severity = "error" | "warning";

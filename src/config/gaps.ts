@@ -1,4 +1,4 @@
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 import { formatPath, type Path } from "./common.ts";
 import type { Problem } from "./finding.ts";
 

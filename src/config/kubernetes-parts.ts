@@ -1,4 +1,4 @@
-import { isRecord, mapValues } from "../values.ts";
+import { isRecord, mapValues } from "../util/values.ts";
 import type { Path } from "./common.ts";
 import type { Problem } from "./finding.ts";
 import { goScalar } from "./go-scalars.ts";

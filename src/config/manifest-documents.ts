@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 import { goKey, goScalar } from "./go-scalars.ts";
 import { LIMITS } from "./limits.ts";
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isRecord, valueAt } from "../values.ts";
+import { isRecord, valueAt } from "../util/values.ts";
 import { type FileFinding, fileError, type Listing, skippedFile } from "./folder.ts";
 import { documentsIn, UnreadableError } from "./manifest-documents.ts";
 

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
-import { check, compile } from "../offline.ts";
-import { digest } from "../values.ts";
+import { check, compile } from "../api/offline.ts";
+import { digest } from "../util/values.ts";
 import { loadProject } from "./project.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "slipway-config-"));

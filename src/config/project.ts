@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isRecord, mapValues, toJson, valueAt } from "../values.ts";
+import { isRecord, mapValues, toJson, valueAt } from "../util/values.ts";
 import { type Attachments, readAttachments } from "./attachments.ts";
 import { formatPath, type Path } from "./common.ts";
 import { type Finding, FindingsError, inFileOrder, isUnder, type Locate, type Problem, place } from "./finding.ts";

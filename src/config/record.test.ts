@@ -3,7 +3,7 @@ import * as z from "zod";
 import { fixture } from "../../test/support/released/fixtures.ts";
 import { keysOf, strandedKeys } from "../../test/support/released/keys.ts";
 import { KEYS, pinned } from "../../test/support/released/pins.ts";
-import { merge } from "../values.ts";
+import { merge } from "../util/values.ts";
 import { formatRecord, MIGRATIONS, parseRecord } from "./record.ts";
 import { configSchema } from "./schema.ts";
 

@@ -1,5 +1,5 @@
-import { SlipwayError } from "../errors.ts";
-import { isRecord, mapValues, merge, valueAt } from "../values.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { isRecord, mapValues, merge, valueAt } from "../util/values.ts";
 import { formatPath } from "./common.ts";
 import { formatLock, type Lock, parseLock } from "./lock.ts";
 import type { Config } from "./schema.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Lacking, valueAt } from "../values.ts";
+import { type Lacking, valueAt } from "../util/values.ts";
 import { accessSchema, awsAuthSchema } from "./access.ts";
 import { addonSchema } from "./addons.ts";
 import { arn, freeForm, key, minorVersion, region, stringMap, text } from "./common.ts";
@@ -95,7 +95,7 @@ export const configSchema = z.strictObject({
   ignoreWarnings: z.array(text).default([]).describe("Warnings to silence, by rule name."),
 });
 
-const eksSchema = configSchema.extend({ controlPlane: eksControlPlane });
+export const eksSchema = configSchema.extend({ controlPlane: eksControlPlane });
 
 /** Controllers use the control plane's role, since pods have none of their own. */
 const POD_ROLE = { identity: true, role: true, roleName: true, iamOnly: true } as const;

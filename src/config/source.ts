@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import { relative } from "node:path";
-import { absentOn, SlipwayError } from "../errors.ts";
-import { isRecord } from "../values.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
+import { isRecord } from "../util/values.ts";
 import { formatPath, type Path } from "./common.ts";
 import { type Finding, FindingsError, type Position } from "./finding.ts";
 import { inManifest, withKubernetesParts } from "./kubernetes-parts.ts";

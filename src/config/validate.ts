@@ -1,4 +1,4 @@
-import { isRecord, valueAt } from "../values.ts";
+import { isRecord, valueAt } from "../util/values.ts";
 import { formatPath, type Path } from "./common.ts";
 import { expectations, explain, type Issue, keyMeant, unknownKey } from "./explain.ts";
 import type { Problem } from "./finding.ts";

@@ -1,7 +1,7 @@
 import { gap } from "../config/gaps.ts";
 import type { ClusterConfig } from "../config/schema.ts";
 import { ACCESS_POLICIES, shortPolicyName } from "../facts/access-policies.ts";
-import { groupBy } from "../values.ts";
+import { groupBy } from "../util/values.ts";
 import type { Key } from "./key.ts";
 import { type ConvertOptions, type Entry, listOf } from "./surroundings.ts";
 

@@ -1,5 +1,5 @@
 import { parseDocument } from "yaml";
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 import type { Key } from "./key.ts";
 
 export const CONFLICTS = { overwrite: "overwrite", preserve: "preserve", none: "none" } as const;

@@ -2,7 +2,7 @@ import { formatPath, type Path } from "../config/common.ts";
 import { FindingsError } from "../config/finding.ts";
 import { gap } from "../config/gaps.ts";
 import type { Source } from "../config/source.ts";
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 import type { Note, NoteKind } from "./notes.ts";
 
 /** Many files are templates for `envsubst`, or for filling in by hand. */

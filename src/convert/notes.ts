@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 import type { Key } from "./key.ts";
 
 /** From what most needs a look to what least does. */

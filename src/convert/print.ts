@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Document, isMap, isScalar, type Scalar, type Tags, visit, type YAMLMap, type YAMLSeq } from "yaml";
 import type * as z from "zod";
 import { type ClusterConfig, configSchema } from "../config/schema.ts";
-import { isRecord } from "../values.ts";
+import { isRecord } from "../util/values.ts";
 
 type Schema = z.core.$ZodType;
 type Definition = z.core.$ZodTypes["_zod"]["def"];

@@ -1,7 +1,7 @@
 import { isMap, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
 import { FindingsError } from "../config/finding.ts";
 import { type Source, yamlSource } from "../config/source.ts";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { tfvarsSource } from "./tfvars.ts";
 
 export interface SourceFile {

@@ -1,7 +1,7 @@
 import type { Path } from "../config/common.ts";
 import type { Source } from "../config/source.ts";
-import { SlipwayError } from "../errors.ts";
-import { isRecord, mapValues, valueAt } from "../values.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { isRecord, mapValues, valueAt } from "../util/values.ts";
 
 export async function tfvarsSource(text: string, file: string): Promise<Source> {
   const { parse } = await import("@cdktn/hcl2json");

@@ -5,9 +5,9 @@ import { isDeepStrictEqual } from "node:util";
 import { execa } from "execa";
 import type { ProcessId } from "../cloud/lease.ts";
 import type { Environment } from "../cloud/target.ts";
-import { absentOn } from "../errors.ts";
+import { absentOn } from "../util/errors.ts";
 import type { Files } from "../terraform/stack.ts";
-import { digest } from "../values.ts";
+import { digest } from "../util/values.ts";
 import { writeFolder } from "./folder.ts";
 import { type Following, follow, startJournaled } from "./journal.ts";
 import {
@@ -20,7 +20,7 @@ import {
   redactLine,
 } from "./messages.ts";
 import { redactor } from "./redact.ts";
-import { EMPTY_STATE, type RawState, readState, type State } from "./state.ts";
+import { EMPTY_STATE, type RawState, readState, type State } from "../stacks/state.ts";
 import { temporaryFile, writesTemporaryFile } from "./temporary-files.ts";
 
 export interface EnginePlan {

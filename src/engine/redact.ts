@@ -1,6 +1,6 @@
 // Helm, Go, JSON, YAML and the engine each escape, quote, indent and wrap in their own way, and one's output is the
 // next one's input. So text and secrets are both reduced to what none of them changes, and compared in that form.
-import { unique } from "../values.ts";
+import { unique } from "../util/values.ts";
 
 const MASK = "(secret)";
 /** This many characters in a row give a secret away, wherever in it they are from. */

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import { accessPolicyArn, shortPolicyName } from "../facts/access-policies.ts";
 import { partitionOf } from "../facts/regions.ts";
-import { groupBy, unique } from "../values.ts";
+import { groupBy, unique } from "../util/values.ts";
 import { identifier, type Named, nameInArn } from "./names.ts";
 
 export type EntryType = "STANDARD" | "EC2_LINUX" | "EC2_WINDOWS";

@@ -2,7 +2,7 @@ import { type AddonConfig, addonSettings } from "../config/addons.ts";
 import { switchedOn } from "../config/common.ts";
 import type { Config, EksConfig } from "../config/schema.ts";
 import { ADDONS, CORE_ADDONS } from "../facts/addons.ts";
-import { merge, nonEmpty } from "../values.ts";
+import { merge, nonEmpty } from "../util/values.ts";
 import type { FargateProfile } from "./fargate.ts";
 import { managedPolicy } from "./iam.ts";
 import { type Identity, identityFor } from "./identity.ts";

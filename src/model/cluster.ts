@@ -1,5 +1,5 @@
 import type { Encryption } from "./state.ts";
-import type { Lacking } from "../values.ts";
+import type { Lacking } from "../util/values.ts";
 import type { Path } from "../config/common.ts";
 import type { EksConfig, SelfManagedConfig } from "../config/schema.ts";
 import type { Partition } from "../facts/regions.ts";

@@ -1,5 +1,5 @@
 import { ADDONS } from "../facts/addons.ts";
-import { unique } from "../values.ts";
+import { unique } from "../util/values.ts";
 import type { Cluster } from "./cluster.ts";
 
 export const FOR_NODES = ["s3", "ec2", "ecr.api", "ecr.dkr"];

@@ -1,5 +1,5 @@
 import type { EksConfig } from "../config/schema.ts";
-import { digest } from "../values.ts";
+import { digest } from "../util/values.ts";
 import { managedPolicy, type Role, roleFor } from "./iam.ts";
 import type { Inputs } from "./inputs.ts";
 import { fitName, identifier, type Named } from "./names.ts";

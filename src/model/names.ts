@@ -1,5 +1,5 @@
 import type { Path } from "../config/common.ts";
-import { digest } from "../values.ts";
+import { digest } from "../util/values.ts";
 import type { Inputs } from "./inputs.ts";
 
 /** A thing as the user knows it, and where the config declares it. */

@@ -1,7 +1,7 @@
 import { DEFAULT_FLOW_LOGS, type NetworkConfig } from "../config/network.ts";
 import { type Config, isEks } from "../config/schema.ts";
 import { ZONES_WITHOUT_EKS } from "../facts/regions.ts";
-import { groupBy, unique } from "../values.ts";
+import { groupBy, unique } from "../util/values.ts";
 import { overlaps, piece, prefixLength } from "./cidr.ts";
 import type { Inputs } from "./inputs.ts";
 import { resolveZones, type Zone, zoneOf } from "./zones.ts";

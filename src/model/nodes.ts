@@ -2,7 +2,7 @@ import { TAINT } from "../config/common.ts";
 import type { NodeGroupConfig } from "../config/nodes.ts";
 import { type Config, isEks } from "../config/schema.ts";
 import { podLimit } from "../facts/instance-types.ts";
-import { digest } from "../values.ts";
+import { digest } from "../util/values.ts";
 import { type EntryType, principalKey } from "./access.ts";
 import { managedPolicy, type Role, roleFor } from "./iam.ts";
 import { type Inputs, versionsOf } from "./inputs.ts";

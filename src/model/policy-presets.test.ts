@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { clusterWith } from "../../test/support/cluster.ts";
 import { MINIMAL } from "../../test/support/folder.ts";
-import { compile } from "../offline.ts";
-import { merge } from "../values.ts";
+import { compile } from "../api/offline.ts";
+import { merge } from "../util/values.ts";
 
 const actionsOf = ({ statements }) => statements.flatMap(({ Action }) => Action);
 

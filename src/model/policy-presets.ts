@@ -1,7 +1,7 @@
 import type { PolicyPreset } from "../config/policy-presets.ts";
 import type { Config } from "../config/schema.ts";
 import { partitionOf } from "../facts/regions.ts";
-import { unique } from "../values.ts";
+import { unique } from "../util/values.ts";
 import { loadBalancerPolicy } from "./features/load-balancer-policy.ts";
 import { actions, allow, type Statement } from "./iam.ts";
 

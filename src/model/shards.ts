@@ -2,7 +2,7 @@ import { deflateRawSync } from "node:zlib";
 import type { Manifest } from "../config/attachments.ts";
 import { LIMITS } from "../config/limits.ts";
 import { manifestText } from "../config/manifest-text.ts";
-import { digest, remembered } from "../values.ts";
+import { digest, remembered } from "../util/values.ts";
 import { idOf, type KubeObject } from "./objects.ts";
 
 /** The manifests of one Helm release. The first shard's suffix is empty. */

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { mapValues } from "../values.ts";
+import { mapValues } from "../util/values.ts";
 import type { Cluster } from "./cluster.ts";
 
 export type StackName = "aws" | "kubernetes";

@@ -2,9 +2,9 @@ import { readImage } from "../cloud/catalog.ts";
 import { Eks } from "../cloud/eks.ts";
 import { readLiveCluster } from "../cloud/live-cluster.ts";
 import { type Adoption, adoptionOf } from "../convert/live/adoption.ts";
-import { SlipwayError } from "../errors.ts";
-import { unique } from "../values.ts";
-import type { Session } from "./session.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { unique } from "../util/values.ts";
+import type { Session } from "./context/session.ts";
 
 /** Reads the session's cluster, and gives the config and lock under which `up` takes it over as it is. It changes nothing. */
 export async function adopt({ aws, config: { name, region } }: Session): Promise<Adoption> {

@@ -4,7 +4,7 @@ import type { Finding } from "../config/finding.ts";
 import type { Project } from "../config/project.ts";
 import { compileStacks } from "../stacks/index.ts";
 import type { Files } from "../terraform/stack.ts";
-import { offlineCluster, requireNoErrors } from "./check.ts";
+import { offlineCluster, requireNoErrors } from "../checks/findings.ts";
 
 export interface Compiled {
   /** Each stack's files, by their paths. */

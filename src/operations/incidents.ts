@@ -1,16 +1,16 @@
 import { execa } from "execa";
 import { amendLease, givenUp, type Lease, readLease } from "../cloud/lease.ts";
-import { SlipwayError } from "../errors.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { StackName } from "../model/state.ts";
-import { type Comparison, compare } from "./changes.ts";
+import { type Comparison, compare } from "./planning/changes.ts";
 import { disown } from "./execute/disown.ts";
-import { holding } from "./lease.ts";
+import { holding } from "./context/lease.ts";
 import { storedHolders } from "./observe/holders.ts";
-import { breakStateLock } from "./recovery.ts";
-import { reachApi, resourcesOf } from "./scope.ts";
-import type { Session } from "./session.ts";
-import { readSituation } from "./situation.ts";
-import { Workspace } from "./workspace.ts";
+import { breakStateLock } from "./execute/recovery.ts";
+import { reachApi, resourcesOf } from "./planning/scope.ts";
+import type { Session } from "./context/session.ts";
+import { readSituation } from "./observe/states.ts";
+import { Workspace } from "./context/workspace.ts";
 
 type Confirm<T> = (what: T) => boolean | Promise<boolean>;
 

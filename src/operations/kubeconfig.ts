@@ -3,9 +3,9 @@ import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import which from "which";
 import { isMap, isSeq, parseDocument } from "yaml";
-import { absentOn, SlipwayError } from "../errors.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import { packageFile } from "../toolchain/paths.ts";
-import type { Session } from "./session.ts";
+import type { Session } from "./context/session.ts";
 
 type Named = { name: string } & Record<string, unknown>;
 

@@ -3,11 +3,11 @@ import type { Problem } from "../config/finding.ts";
 import type { Stack } from "../terraform/stack.ts";
 import { type Rendered, renderReleases } from "./observe/render.ts";
 import { observeWorkloads, type Workloads } from "./observe/workloads.ts";
-import type { StackPlan } from "./plan.ts";
+import type { StackPlan } from "./observe/changes.ts";
 import { foreignObjects } from "./planning/objects.ts";
 import type { Foreign } from "./planning/ownership.ts";
 import { workloadChanges, workloadFindings } from "./planning/workload-changes.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Workspace } from "./context/workspace.ts";
 
 /** The kubernetes stack's plan, down to single objects. */
 export interface KubernetesPlan extends StackPlan {

@@ -1,13 +1,13 @@
 import { formatPath } from "../config/common.ts";
 import { emptyLock, type Lock, readLock, writeLock } from "../config/lock.ts";
-import { differences } from "../engine/differences.ts";
-import { SlipwayError } from "../errors.ts";
-import { mapValues, merge } from "../values.ts";
+import { differences } from "../engine/attribute-changes.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { mapValues, merge } from "../util/values.ts";
 import { noteAppliedHere } from "./observe/identity.ts";
-import type { Options } from "./options.ts";
-import type { Session } from "./session.ts";
-import { clusterFrom, readSituation, resolveSituation } from "./situation.ts";
-import { Workspace } from "./workspace.ts";
+import type { Options } from "./context/options.ts";
+import type { Session } from "./context/session.ts";
+import { clusterFrom, readSituation, resolveSituation } from "./observe/states.ts";
+import { Workspace } from "./context/workspace.ts";
 
 export interface LockOptions extends Options {
   /** `true` moves all pins to what is current. A key moves some: `addons`, `addons.coredns`, `images`, `charts`, `providers` or `vpc`. */

@@ -1,8 +1,8 @@
 import type { Problem } from "../config/finding.ts";
-import type { State } from "../engine/state.ts";
+import type { State } from "../stacks/state.ts";
 import type { Cluster } from "../model/cluster.ts";
-import type { Change } from "./changes.ts";
-import type { Session } from "./session.ts";
+import type { Change } from "./planning/changes.ts";
+import type { Session } from "./context/session.ts";
 
 export interface PreflightInput {
   cluster: Cluster;
@@ -24,7 +24,7 @@ export async function preflight(
   const [{ PREFLIGHT_RULES }, { workOf }, { readSnapshot }] = await Promise.all([
     import("../checks/preflight/index.ts"),
     import("../checks/preflight/work.ts"),
-    import("../cloud/snapshot.ts"),
+    import("./observe/account/index.ts"),
   ]);
   const exists = state.outputs.endpoint !== undefined;
   const work = workOf(cluster, changes, { applying, withoutApi, exists, hasProxy: Boolean(target.proxy) });

@@ -1,7 +1,7 @@
 import { DescribeLaunchTemplatesCommand, EC2Client } from "@aws-sdk/client-ec2";
 import type { Aws } from "../cloud/aws.ts";
 import type { Engine } from "../engine/engine.ts";
-import { absentOn } from "../errors.ts";
+import { absentOn } from "../util/errors.ts";
 
 /**
  * An engine that was killed while it made a deleted launch template again left the old id in the state, and would now

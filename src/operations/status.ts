@@ -3,11 +3,11 @@ import { Eks } from "../cloud/eks.ts";
 import { isReady, nameOf } from "../cloud/kubernetes.ts";
 import { instanceOf, readGroup } from "../cloud/machines.ts";
 import { resolveCluster } from "../model/resolve.ts";
-import { schedulingIssues } from "./health.ts";
+import { schedulingIssues } from "./planning/health.ts";
 import { noCluster } from "./kubeconfig.ts";
-import type { Session } from "./session.ts";
-import { readSituation } from "./situation.ts";
-import { Workspace } from "./workspace.ts";
+import type { Session } from "./context/session.ts";
+import { readSituation } from "./observe/states.ts";
+import { Workspace } from "./context/workspace.ts";
 
 export interface Status {
   cluster: string;

@@ -1,17 +1,17 @@
 import type { Intent } from "../cloud/lease.ts";
 import { formatLock, type Lock, writeLock } from "../config/lock.ts";
-import { SlipwayError } from "../errors.ts";
-import { prepareAccount } from "./account.ts";
-import { type Approval, requireApproved } from "./approval.ts";
-import { carryOut } from "./carry-out.ts";
-import { type Holding, holding } from "./lease.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { prepareAccount } from "./execute/account.ts";
+import { type Approval, requireApproved } from "./planning/approval.ts";
+import { carryOut } from "./execute/index.ts";
+import { type Holding, holding } from "./context/lease.ts";
 import { noteAppliedHere } from "./observe/identity.ts";
-import type { PlanOptions } from "./options.ts";
-import { type Plan, type Planning, planCourse } from "./plan.ts";
-import { recover, withOrphans } from "./recovery.ts";
-import type { Session } from "./session.ts";
-import { readSituation, resolveSituation, type Situation } from "./situation.ts";
-import { Workspace } from "./workspace.ts";
+import type { PlanOptions } from "./context/options.ts";
+import { type Plan, type Planning, planCourse } from "./observe/changes.ts";
+import { recover, withOrphans } from "./execute/recovery.ts";
+import type { Session } from "./context/session.ts";
+import { readSituation, resolveSituation, type Situation } from "./observe/states.ts";
+import { Workspace } from "./context/workspace.ts";
 
 export interface UpOptions extends PlanOptions {
   /** Asked before anything changes. Without it, the plan counts as approved. */

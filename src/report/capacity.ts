@@ -1,4 +1,4 @@
-import type { Capacity, Compute, SubnetCapacity } from "../checks/capacity/index.ts";
+import type { Capacity, Compute, SubnetCapacity } from "../estimate/capacity/index.ts";
 import { figure, share, span } from "./figures.ts";
 import { columns, paragraph } from "./layout.ts";
 import type { Style } from "./style.ts";

@@ -1,7 +1,7 @@
-import { type Range, sumOf } from "../checks/capacity/range.ts";
-import type { CostLine } from "../checks/cost/charge.ts";
-import { type Cost, type CostChange, totalOf } from "../checks/cost/index.ts";
-import { groupBy } from "../values.ts";
+import { type Range, sumOf } from "../estimate/capacity/range.ts";
+import type { CostLine } from "../estimate/cost/charge.ts";
+import { type Cost, type CostChange, totalOf } from "../estimate/cost/index.ts";
+import { groupBy } from "../util/values.ts";
 import { dollars, signedDollars, span } from "./figures.ts";
 import { columns, paragraph } from "./layout.ts";
 import type { Style } from "./style.ts";

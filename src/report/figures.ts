@@ -1,4 +1,4 @@
-import type { Range } from "../checks/capacity/range.ts";
+import type { Range } from "../estimate/capacity/range.ts";
 
 // Intl would do this, but it takes longer to load than `check` takes to think.
 export function figure(value: number, decimals = 0): string {

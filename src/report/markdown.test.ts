@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { clusterWith } from "../../test/support/cluster.ts";
-import { costChange } from "../checks/cost/index.ts";
+import { costChange } from "../estimate/cost/index.ts";
 import { planAsMarkdown } from "./markdown.ts";
 
 const change = (label, action, more = {}) => ({

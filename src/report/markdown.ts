@@ -1,7 +1,7 @@
-import type { CostChange } from "../checks/cost/index.ts";
+import type { CostChange } from "../estimate/cost/index.ts";
 import type { Finding } from "../config/finding.ts";
-import type { Plan } from "../operations/plan.ts";
-import { unique } from "../values.ts";
+import type { Plan } from "../operations/observe/changes.ts";
+import { unique } from "../util/values.ts";
 import { basisOf, omissionsOf } from "./cost.ts";
 import { dollars, signedDollars } from "./figures.ts";
 import { placeOf } from "./findings.ts";

@@ -1,7 +1,7 @@
-import type { Change } from "../operations/changes.ts";
+import type { Change } from "../operations/planning/changes.ts";
 import type { Teardown } from "../operations/down.ts";
-import type { Plan } from "../operations/plan.ts";
-import { groupBy, unique } from "../values.ts";
+import type { Plan } from "../operations/observe/changes.ts";
+import { groupBy, unique } from "../util/values.ts";
 import { describeCostChange } from "./cost.ts";
 import { formatFindings } from "./findings.ts";
 import { counted, type Style } from "./style.ts";

@@ -1,5 +1,5 @@
 import { createLogUpdate } from "log-update";
-import type { Emit } from "../events.ts";
+import type { Emit } from "../util/events.ts";
 import { styleFor } from "./style.ts";
 
 export interface Progress {

@@ -2,7 +2,7 @@ import { sep } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { RULES } from "../checks/index.ts";
 import type { Finding } from "../config/finding.ts";
-import { unique } from "../values.ts";
+import { unique } from "../util/values.ts";
 
 /** SARIF 2.1.0, for code scanning. That wants a place for every result, so those without one get `configFile`. */
 export function findingsAsSarif(findings: Finding[], configFile: string): object {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type IncomingMessage, request as send } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { waitFor } from "../wait.ts";
+import { waitFor } from "../util/wait.ts";
 import { eksAction, eksService } from "./eks/api.ts";
 import { principalOf } from "./keys.ts";
 import {

@@ -1,5 +1,5 @@
 import { HeadBucketCommand, ListBucketsCommand, S3Client } from "@aws-sdk/client-s3";
-import { absentOn } from "../errors.ts";
+import { absentOn } from "../util/errors.ts";
 import type { Moto } from "./moto.ts";
 import { AwsError, type Call } from "./protocol.ts";
 

@@ -1,5 +1,5 @@
 import { EKS_VERSIONS } from "../facts/versions.ts";
-import { digest } from "../values.ts";
+import { digest } from "../util/values.ts";
 import { AwsError, type Call, json, type Reply } from "./protocol.ts";
 
 export const BOTTLEROCKET_RELEASE = "1.60.0-5a1d0b0c";

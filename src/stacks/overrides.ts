@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import { Reference } from "../terraform/expression.ts";
 import type { Declared, Stack } from "../terraform/stack.ts";
-import { isRecord, mapValues } from "../values.ts";
+import { isRecord, mapValues } from "../util/values.ts";
 
 /** A node group's resources can be addressed without the hash that ends their names. */
 export function overriddenBy(address: string, stacks: Stack[]): Declared[] {

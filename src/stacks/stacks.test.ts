@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { clusterWith } from "../../test/support/cluster.ts";
-import { compile } from "../offline.ts";
+import { compile } from "../api/offline.ts";
 import { compileStacks } from "./index.ts";
 
 test("the minimal cluster reads as a person would write it", async () => {

@@ -1,4 +1,4 @@
-import { digest, isRecord } from "../values.ts";
+import { digest, isRecord } from "../util/values.ts";
 
 /** Something that the engine evaluates. Every plain string is text, so a user's `${...}` can never become code. */
 export abstract class Expression {

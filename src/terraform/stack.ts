@@ -1,4 +1,4 @@
-import { groupBy, isRecord, mapValues, merge, nonEmpty } from "../values.ts";
+import { groupBy, isRecord, mapValues, merge, nonEmpty } from "../util/values.ts";
 import { type Expression, Reference, type Value, type ValueMap } from "./expression.ts";
 import { type Block, writeHcl } from "./hcl.ts";
 import { type Arguments, type Attributes, SHAPES } from "./resources.generated.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import which from "which";
-import type { Emit } from "../events.ts";
+import type { Emit } from "../util/events.ts";
 import { OPENTOFU_VERSION, TERRAFORM_VERSION } from "../facts/components.ts";
 import { installPackages } from "./packages.ts";
 

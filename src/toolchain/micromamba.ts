@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import which from "which";
-import { SlipwayError } from "../errors.ts";
-import { type Emit, task } from "../events.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { type Emit, task } from "../util/events.ts";
 import { cacheFolder } from "./paths.ts";
 
 export interface Download {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { SlipwayError } from "../errors.ts";
-import { type Emit, task } from "../events.ts";
-import { digest } from "../values.ts";
+import { SlipwayError } from "../util/errors.ts";
+import { type Emit, task } from "../util/events.ts";
+import { digest } from "../util/values.ts";
 import { cacheFolder } from "./paths.ts";
 
 export interface PackageSet {

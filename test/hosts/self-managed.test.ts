@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { SANDBOX_KUBERNETES_VERSION } from "../../src/facts/components.ts";
-import { unique } from "../../src/values.ts";
+import { unique } from "../../src/util/values.ts";
 import { clusterWith } from "../support/cluster.ts";
 import { allows } from "../support/iam.ts";
 import { BUCKET, mayUseObject, roleArn, volumeArn } from "../support/self-managed.ts";

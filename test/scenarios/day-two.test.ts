@@ -7,7 +7,7 @@ import { EKSClient, ListNodegroupsCommand, UpdateNodegroupConfigCommand } from "
 import { GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { startChartMirror } from "../support/chart-mirror.ts";
 import { ADMIN, MINIMAL, userFolder } from "../support/folder.ts";
 

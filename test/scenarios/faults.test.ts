@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { MINIMAL, userFolder } from "../support/folder.ts";
 import { interrupt } from "../support/interrupts.ts";
 import { chartOf, claim, crd } from "../support/objects.ts";

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { eventually } from "../support/eventually.ts";
 import { QUICK, userFolder } from "../support/folder.ts";
 import { engines } from "../support/interrupts.ts";

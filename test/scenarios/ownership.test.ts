@@ -6,7 +6,7 @@ import * as EC2 from "@aws-sdk/client-ec2";
 import * as EKS from "@aws-sdk/client-eks";
 import * as Classic from "@aws-sdk/client-elastic-load-balancing";
 import { describe, expect, test } from "vitest";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { QUICK, userFolder } from "../support/folder.ts";
 import { interrupt } from "../support/interrupts.ts";
 

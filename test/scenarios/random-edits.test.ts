@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { QUICK, userFolder } from "../support/folder.ts";
 import { account, chartOf, claim, configMap, crd, namespace } from "../support/objects.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { installPackages } from "../../src/toolchain/packages.ts";
-import { unique } from "../../src/values.ts";
+import { unique } from "../../src/util/values.ts";
 import { MINIMAL, userFolder } from "../support/folder.ts";
 
 const SCANNERS = { name: "scanners", title: "checkov and trivy", packages: ["checkov=3.2.489", "trivy=0.70.0"] };

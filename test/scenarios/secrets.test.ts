@@ -8,8 +8,8 @@ import { beforeAll, beforeEach, expect, test } from "vitest";
 import { isRunning } from "../../src/engine/processes.ts";
 import { sandboxEnvironment } from "../../src/sandbox/environment.ts";
 import { sandboxTools } from "../../src/toolchain/sandbox-tools.ts";
-import { merge } from "../../src/values.ts";
-import { waitFor } from "../../src/wait.ts";
+import { merge } from "../../src/util/values.ts";
+import { waitFor } from "../../src/util/wait.ts";
 import { ADMIN, QUICK, userFolder } from "../support/folder.ts";
 
 const OTHER_ACCOUNT = "arn:aws:iam::444455556666:role/states";

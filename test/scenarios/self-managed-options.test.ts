@@ -3,7 +3,7 @@ import { DescribeInstancesCommand, DescribeVolumesCommand, EC2Client } from "@aw
 import { GetRolePolicyCommand, IAMClient } from "@aws-sdk/client-iam";
 import { ListResourceRecordSetsCommand, Route53Client } from "@aws-sdk/client-route-53";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { startChartMirror } from "../support/chart-mirror.ts";
 import { EXISTING } from "../support/findings.ts";
 import { MINIMAL, userFolder } from "../support/folder.ts";

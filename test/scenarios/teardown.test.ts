@@ -1,7 +1,7 @@
 import * as EC2 from "@aws-sdk/client-ec2";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { startChartMirror } from "../support/chart-mirror.ts";
 import { eventually } from "../support/eventually.ts";
 import { QUICK, userFolder } from "../support/folder.ts";

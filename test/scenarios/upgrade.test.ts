@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { eventually } from "../support/eventually.ts";
 import { QUICK, userFolder } from "../support/folder.ts";
 import { interrupt } from "../support/interrupts.ts";

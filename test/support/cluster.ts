@@ -1,7 +1,7 @@
 import { emptyLock } from "../../src/config/lock.ts";
 import { loadProject } from "../../src/config/project.ts";
 import { resolveCluster } from "../../src/model/resolve.ts";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { MINIMAL } from "./folder.ts";
 
 /** The model of the minimal cluster with these settings merged over it. */

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isGap } from "../../src/config/gaps.ts";
 import { convert } from "../../src/convert/index.ts";
-import { digest, isRecord, mapValues } from "../../src/values.ts";
+import { digest, isRecord, mapValues } from "../../src/util/values.ts";
 
 const CORPUS = resolve("../shared/corpus");
 export const hasCorpus = existsSync(CORPUS);

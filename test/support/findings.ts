@@ -4,7 +4,7 @@ import { workOf } from "../../src/checks/preflight/work.ts";
 import { formatPath } from "../../src/config/common.ts";
 import { FindingsError } from "../../src/config/finding.ts";
 import { compileStacks } from "../../src/stacks/index.ts";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 import { clusterWith } from "./cluster.ts";
 import { ADMIN } from "./folder.ts";
 

@@ -7,7 +7,7 @@ import { parse, stringify } from "yaml";
 import { findSandbox, startSandbox } from "../../src/sandbox/control.ts";
 import { accessKeyFor, SECRET_KEY } from "../../src/sandbox/keys.ts";
 import { sandboxTools } from "../../src/toolchain/sandbox-tools.ts";
-import { merge } from "../../src/values.ts";
+import { merge } from "../../src/util/values.ts";
 
 export const BINARY = resolve("dist/slipway.js");
 export const ADMIN = "arn:aws:iam::111122223333:role/platform";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import * as z from "zod";
 import { configSchema } from "../../src/config/schema.ts";
-import { check } from "../../src/offline.ts";
-import { merge } from "../../src/values.ts";
+import { check } from "../../src/api/offline.ts";
+import { merge } from "../../src/util/values.ts";
 import { A, B, C, D, KEY, role } from "./findings.ts";
 import { MINIMAL } from "./folder.ts";
 

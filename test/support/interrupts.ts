@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isRunning } from "../../src/engine/processes.ts";
-import { waitFor } from "../../src/wait.ts";
+import { waitFor } from "../../src/util/wait.ts";
 
 export function engines(folder) {
   const files = ["aws", "kubernetes"].map((stack) =>

@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import { sandboxTools } from "../../src/toolchain/sandbox-tools.ts";
-import { nonEmpty } from "../../src/values.ts";
+import { nonEmpty } from "../../src/util/values.ts";
 
 /** Parses JSON, with a bigint for each 64-bit integer that a number would round. */
 export function exactJson(text) {

@@ -1,5 +1,5 @@
 import { awsStack } from "../../src/stacks/aws/index.ts";
-import { mapValues } from "../../src/values.ts";
+import { mapValues } from "../../src/util/values.ts";
 import { evaluate } from "./evaluate.ts";
 import { allows } from "./iam.ts";
 
@@ -30,7 +30,7 @@ export async function rendered(cluster) {
   const stack = awsStack(cluster);
   const argument = (address, key) => stack.resources.get(address).args[key];
   const templates = [
-    ...cluster.selfManaged.members.map(({ key }) => [key, `control_plane_${key}`]),
+    ...cluster.controlPlane.members.map(({ key }) => [key, `control_plane_${key}`]),
     ...cluster.nodeGroups.map(({ key, id }) => [key, id]),
   ];
   const { policies, ...rest } = await evaluate(

@@ -1,7 +1,7 @@
 import { Ajv, type ErrorObject } from "ajv";
 import { didYouMean } from "../../config/suggest.ts";
 import { type Complaint, error, rule, warning } from "../rule.ts";
-import type { Preflight } from "./snapshot.ts";
+import type { Preflight } from "./facts.ts";
 
 export const addonVersion = rule(
   "addon-version",

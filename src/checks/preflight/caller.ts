@@ -1,6 +1,6 @@
 import { isAdmin, isCaller } from "../../model/access.ts";
 import { error, rule, warning } from "../rule.ts";
-import type { Preflight } from "./snapshot.ts";
+import type { Preflight } from "./facts.ts";
 
 export const cannotSignIn = rule(
   "cannot-sign-in",

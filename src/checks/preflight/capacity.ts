@@ -1,9 +1,9 @@
 import type { Path } from "../../config/common.ts";
 import { QUOTAS, type QuotaName } from "../../facts/quotas.ts";
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 import { listed } from "../common.ts";
 import { error, rule, warning } from "../rule.ts";
-import type { Preflight } from "./snapshot.ts";
+import type { Preflight } from "./facts.ts";
 
 export const notOffered = rule(
   "not-offered",

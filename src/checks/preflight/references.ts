@@ -3,7 +3,7 @@ import type { Cluster } from "../../model/cluster.ts";
 import { matchesWildcard } from "../../model/fargate.ts";
 import { nameInArn } from "../../model/names.ts";
 import { type Complaint, error, rule, warning } from "../rule.ts";
-import type { Preflight } from "./snapshot.ts";
+import type { Preflight } from "./facts.ts";
 
 const AUTO_SCALING_ROLE = "AWSServiceRoleForAutoScaling";
 /** A principal of `*`, which conditions then narrow. */
@@ -51,7 +51,7 @@ export const missingReference = rule(
 );
 
 /** The service that takes on the role at this place in the config, and what it asks to do. */
-function userOf({ identities }: Cluster, path: Path): [service: string, ...actions: string[]] | undefined {
+function userOf({ identities = [] }: Cluster, path: Path): [service: string, ...actions: string[]] | undefined {
   const identity = identities.find((each) => [...each.path, "role"].join() === path.join());
   if (identity) return identity.method === "irsa" ? undefined : ["pods.eks", "sts:AssumeRole", "sts:TagSession"];
   const services: Record<string, string> = {

@@ -1,10 +1,10 @@
 import { endpointsOf, FOR_NODES } from "../../model/endpoints.ts";
 import { onePerZone, type Subnet, subnetsIn } from "../../model/network.ts";
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 import { listed, sum } from "../common.ts";
 import { error, rule, warning } from "../rule.ts";
-import { addressesPerNode, addressPools } from "../subnet-capacity.ts";
-import type { Preflight } from "./snapshot.ts";
+import { addressesPerNode, addressPools } from "../rules/subnet-capacity.ts";
+import type { Preflight } from "./facts.ts";
 
 const FOR_CONTROL_PLANE = 6;
 const FOR_LOAD_BALANCER = 8;
@@ -79,10 +79,10 @@ export const subnetRoute = rule(
 export const subnetAddresses = rule(
   "subnet-addresses",
   "Existing subnets must still be there, with free addresses for the control plane and the new nodes, and IPv6 where the cluster uses it.",
-  function* ({ cluster: { network, selfManaged }, work, snapshot: { vpc } }: Preflight) {
+  function* ({ cluster: { network, kind }, work, snapshot: { vpc } }: Preflight) {
     if (!vpc) return;
     const freeIn = ({ key }: Subnet): number => vpc.subnets[key]?.free ?? 0;
-    const forControlPlane = work.newCluster && !selfManaged ? network.controlPlaneSubnets : [];
+    const forControlPlane = work.newCluster && !kind === "self-managed" ? network.controlPlaneSubnets : [];
     const used = unique(
       [...forControlPlane, ...[...work.newGroups, ...work.newProfiles].flatMap(({ subnets }) => subnets)].map(
         ({ key }) => key,
@@ -107,7 +107,7 @@ export const subnetAddresses = rule(
     for (const { subnets, groups } of addressPools(work.newGroups, network)) {
       const [free, needed] = [
         sum(subnets.map(freeIn)),
-        sum(groups.map((group) => group.initialSize * (selfManaged ? 1 : addressesPerNode(group, network)))),
+        sum(groups.map((group) => group.initialSize * (kind === "self-managed" ? 1 : addressesPerNode(group, network)))),
       ];
       if (needed > free)
         yield error(

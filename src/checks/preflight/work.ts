@@ -5,7 +5,7 @@ import type { Addon } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { FargateProfile } from "../../model/fargate.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
-import { arnsIn, type NamedArn } from "../arns.ts";
+import { arnsIn, type NamedArn } from "../rules/arns.ts";
 import { sum } from "../common.ts";
 
 export interface Planned {
@@ -60,14 +60,14 @@ export function workOf(cluster: Cluster, changes: Planned[], circumstances: Circ
   const changed = (address: string): boolean => coming.some((change) => change.address === address);
   const touched = (path: Path): boolean => coming.some(({ key }) => isUnder(formatPath(path), key));
 
-  const newCluster = cluster.selfManaged ? !circumstances.exists : count("aws_eks_cluster") > 0;
+  const newCluster = cluster.kind === "eks" ? count("aws_eks_cluster") > 0 : !circumstances.exists;
   const newGroups = cluster.nodeGroups.filter(({ id, managed }) =>
     created.includes(`${managed ? "aws_eks_node_group" : "aws_autoscaling_group"}.${id}`),
   );
   const launchingGroups = cluster.nodeGroups.filter(
     (group) => newGroups.includes(group) || changed(`aws_launch_template.${group.id}`),
   );
-  const own = newCluster && cluster.selfManaged;
+  const own = newCluster && cluster.kind === "self-managed" && cluster.controlPlane;
   const newMachines: Machines[] = [...newGroups];
   if (own) {
     const subnets = own.members.flatMap(({ subnet }) => subnet ?? []);
@@ -87,6 +87,7 @@ export function workOf(cluster: Cluster, changes: Planned[], circumstances: Circ
         )
         .map(({ initialSize, instanceTypes }) => initialSize * Math.min(...instanceTypes.map((type) => type.vcpus))),
     );
+  const { fargateProfiles = [], addons = [] } = cluster;
   const { securityGroup, securityGroups } = cluster.controlPlane;
   const apiGroups = [...(securityGroup ? [securityGroup] : []), ...securityGroups];
   return {
@@ -97,8 +98,8 @@ export function workOf(cluster: Cluster, changes: Planned[], circumstances: Circ
     newGroups,
     newMachines,
     launchingGroups,
-    newProfiles: cluster.fargateProfiles.filter(({ id }) => created.includes(`aws_eks_fargate_profile.${id}`)),
-    addons: cluster.addons.filter(({ id }) => changed(`aws_eks_addon.${id}`)),
+    newProfiles: fargateProfiles.filter(({ id }) => created.includes(`aws_eks_fargate_profile.${id}`)),
+    addons: addons.filter(({ id }) => changed(`aws_eks_addon.${id}`)),
     // These two serve things all over the config.
     arns: arnsIn(cluster).filter(({ path, key }) =>
       key === "permissionsBoundary"

@@ -1,5 +1,5 @@
 import type { ClusterConfig } from "../../config/schema.ts";
-import { nonEmpty } from "../../values.ts";
+import { nonEmpty } from "../../util/values.ts";
 import { argoCdPeople } from "../capabilities.ts";
 import type { Key } from "../key.ts";
 import { byName } from "../surroundings.ts";

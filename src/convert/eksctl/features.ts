@@ -1,6 +1,6 @@
 import { gap } from "../../config/gaps.ts";
 import type { ClusterConfig } from "../../config/schema.ts";
-import { nonEmpty } from "../../values.ts";
+import { nonEmpty } from "../../util/values.ts";
 import { argoCdPeople } from "../capabilities.ts";
 import type { Key } from "../key.ts";
 import { byName, type Entry, listOf, type Part } from "../surroundings.ts";

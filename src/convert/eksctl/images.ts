@@ -1,7 +1,7 @@
 import { stringify as toml } from "smol-toml";
 import { stringify as yaml } from "yaml";
 import { gap } from "../../config/gaps.ts";
-import { merge, nonEmpty } from "../../values.ts";
+import { merge, nonEmpty } from "../../util/values.ts";
 import { embedded } from "../addons.ts";
 import type { Key } from "../key.ts";
 import { RETIRED_SYSTEM, userDataOf } from "../nodes.ts";

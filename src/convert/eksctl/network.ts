@@ -1,6 +1,6 @@
 import { gap } from "../../config/gaps.ts";
 import { REGIONS } from "../../facts/regions.ts";
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 import { notePrivateEndpoint } from "../access.ts";
 import type { Key } from "../key.ts";
 import {

@@ -1,5 +1,5 @@
 import { gap } from "../../config/gaps.ts";
-import { mapValues, nonEmpty } from "../../values.ts";
+import { mapValues, nonEmpty } from "../../util/values.ts";
 import { embedded } from "../addons.ts";
 import type { Key } from "../key.ts";
 import { mixedPurchase, type Purchase, userDataOf } from "../nodes.ts";

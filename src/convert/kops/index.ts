@@ -1,5 +1,5 @@
 import type { ClusterConfig } from "../../config/schema.ts";
-import { valueAt } from "../../values.ts";
+import { valueAt } from "../../util/values.ts";
 import { withAdmin } from "../access.ts";
 import type { Converter } from "../index.ts";
 import type { Key } from "../key.ts";

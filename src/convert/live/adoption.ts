@@ -1,13 +1,13 @@
 import { NO_ATTACHMENTS } from "../../config/attachments.ts";
 import { emptyLock, type Lock } from "../../config/lock.ts";
-import { type ClusterConfig, configSchema } from "../../config/schema.ts";
+import { type ClusterConfig, eksSchema } from "../../config/schema.ts";
 import { accessPolicyKey } from "../../model/access.ts";
-import type { Cluster } from "../../model/cluster.ts";
+import type { EksCluster } from "../../model/cluster.ts";
 import { resolveCluster } from "../../model/resolve.ts";
-import { merge, nonEmpty, unique } from "../../values.ts";
+import { merge, nonEmpty, unique } from "../../util/values.ts";
 import { configFromLive, manageableEntries, sharedTags } from "./config.ts";
 import { lockedRelease } from "./nodes.ts";
-import { type LiveCluster, ownTags, type Tags } from "./snapshot.ts";
+import { type LiveCluster, ownTags, type Tags } from "./tags.ts";
 
 export interface Adoption {
   config: ClusterConfig;
@@ -32,7 +32,7 @@ export function adoptionOf(live: LiveCluster, imageIds: Record<string, string>):
   const counterparts = counterpartsOf(
     live,
     resolveCluster({
-      config: configSchema.parse(JSON.parse(JSON.stringify(config))),
+      config: eksSchema.parse(JSON.parse(JSON.stringify(config))),
       lock,
       attachments: NO_ATTACHMENTS,
     }),
@@ -84,7 +84,7 @@ function lockOf(live: LiveCluster, imageIds: Record<string, string>): Lock {
   };
 }
 
-function counterpartsOf(live: LiveCluster, model: Cluster): Counterpart[] {
+function counterpartsOf(live: LiveCluster, model: EksCluster): Counterpart[] {
   const { cluster, logGroup, oidcProvider } = live;
   const { name } = model;
   const tagged = (tags: Tags | undefined): Record<string, unknown> => ({

@@ -1,5 +1,5 @@
 import type { BuiltInChart } from "../../facts/charts.ts";
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 import type { Cluster } from "../cluster.ts";
 import type { NodeGroup } from "../nodes.ts";
 import { builtInChart } from "../workloads.ts";

@@ -1,4 +1,4 @@
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import type { EksCluster } from "../cluster.ts";
 import type { Role } from "../iam.ts";
 

@@ -2,7 +2,7 @@ import { switchedOn } from "../../config/common.ts";
 import { clusterAutoscalerSettings } from "../../config/features/cluster-autoscaler.ts";
 import { NEWEST_AUTOSCALER_MINOR } from "../../facts/charts.ts";
 import { minorOf } from "../../facts/versions.ts";
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import type { Cluster } from "../cluster.ts";
 import type { NodeGroup } from "../nodes.ts";
 import { autoscalerPolicy, AUTOSCALER_TAG as TAG } from "../policy-presets.ts";

@@ -1,4 +1,4 @@
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import type { Cluster, EksCluster, SelfManagedCluster } from "../cluster.ts";
 import { type Identity, type IdentityRequest, identityFor } from "../identity.ts";
 import { ownStatements } from "../policy-presets.ts";

@@ -1,6 +1,6 @@
 import { switchedOn } from "../../config/common.ts";
 import { dashboardSettings } from "../../config/workloads.ts";
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import type { Cluster } from "../cluster.ts";
 import { builtInChart } from "../workloads.ts";
 

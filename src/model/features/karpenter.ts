@@ -2,7 +2,7 @@ import type { Manifest } from "../../config/attachments.ts";
 import { switchedOn } from "../../config/common.ts";
 import { karpenterSettings, type NodeClassConfig, nodeClassSettings } from "../../config/features/karpenter.ts";
 import type { Config } from "../../config/schema.ts";
-import { merge, unique } from "../../values.ts";
+import { merge, unique } from "../../util/values.ts";
 import type { EksCluster } from "../cluster.ts";
 import { runsOnFargate } from "../fargate.ts";
 import { managedPolicy, type Role, roleFor } from "../iam.ts";

@@ -1,6 +1,6 @@
 import { switchedOn } from "../../config/common.ts";
 import { loadBalancerControllerSettings } from "../../config/workloads.ts";
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import type { Cluster } from "../cluster.ts";
 import { AwsOutput, builtInChart } from "../workloads.ts";
 import { withController } from "./controller.ts";

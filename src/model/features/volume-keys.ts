@@ -1,4 +1,4 @@
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 import { EBS_DRIVER } from "../addons.ts";
 import type { EksCluster } from "../cluster.ts";
 import { actions, allow } from "../iam.ts";

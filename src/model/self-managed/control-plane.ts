@@ -10,7 +10,7 @@ import type { StorageClass } from "../storage.ts";
 import { type Member, resolveMembers } from "./members.ts";
 import { controlPlaneRole } from "./role.ts";
 
-export interface OwnControlPlane extends Omit<SelfManagedConfig["controlPlane"], "instanceType"> {
+export interface OwnControlPlane extends Omit<SelfManagedConfig["controlPlane"], "instanceType" | "role"> {
   version: string;
   role: Role;
   topology: "private" | "public";

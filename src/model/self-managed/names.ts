@@ -1,4 +1,4 @@
-import { digest } from "../../values.ts";
+import { digest } from "../../util/values.ts";
 import { fitName, identifier } from "../names.ts";
 
 interface Place {

@@ -1,6 +1,6 @@
 import type { SelfManagedConfig } from "../../config/schema.ts";
 import { DEBIAN_IMAGES } from "../../facts/self-managed.ts";
-import { mapValues } from "../../values.ts";
+import { mapValues } from "../../util/values.ts";
 import type { Inputs } from "../inputs.ts";
 import type { Network } from "../network.ts";
 import { machineOf } from "../node-image.ts";

@@ -3,7 +3,7 @@ import { editRelease, rewritten } from "../../cloud/releases.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { idOf, type KubeObject } from "../../model/objects.ts";
 import { marksOf } from "../../stacks/kubernetes/marks.ts";
-import { groupBy, mapValues } from "../../values.ts";
+import { groupBy, mapValues } from "../../util/values.ts";
 import type { Workloads } from "../observe/workloads.ts";
 import { liveValuesOf } from "../planning/drift.ts";
 import { type Holder, type ObjectChange, RELEASE_NAME, RELEASE_NAMESPACE, releaseKey } from "../planning/objects.ts";

@@ -1,10 +1,10 @@
 import type { V1DaemonSet, V1Deployment, V1StatefulSet } from "@kubernetes/client-node";
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
-import { SlipwayError } from "../../errors.ts";
-import { task } from "../../events.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { task } from "../../util/events.ts";
 import { groupOf, type KubeObject, titleOf } from "../../model/objects.ts";
-import { waitFor } from "../../wait.ts";
-import type { Session } from "../session.ts";
+import { waitFor } from "../../util/wait.ts";
+import type { Session } from "../context/session.ts";
 
 const READY_SECONDS = 10 * 60;
 

@@ -4,8 +4,8 @@ import { formatPath } from "../../config/common.ts";
 import { groupOf, idOf, type KubeObject } from "../../model/objects.ts";
 import { IMPLIED_OUTPUT } from "../../stacks/kubernetes/namespaces.ts";
 import type { ResourceType } from "../../terraform/stack.ts";
-import { groupBy, unique } from "../../values.ts";
-import { type Comparison, subjectOf } from "../changes.ts";
+import { groupBy, unique } from "../../util/values.ts";
+import { type Comparison, subjectOf } from "../planning/changes.ts";
 import { type Holder, releaseKey } from "../planning/objects.ts";
 
 const SERVICE_ACCOUNT = { apiVersion: "v1", kind: "ServiceAccount" };

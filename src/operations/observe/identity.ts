@@ -3,11 +3,11 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Intent } from "../../cloud/lease.ts";
 import type { Lock } from "../../config/lock.ts";
-import type { State } from "../../engine/state.ts";
-import { absentOn, SlipwayError } from "../../errors.ts";
+import type { State } from "../../stacks/state.ts";
+import { absentOn, SlipwayError } from "../../util/errors.ts";
 import { ID_TAG } from "../../model/names.ts";
-import { valueAt } from "../../values.ts";
-import type { Session } from "../session.ts";
+import { valueAt } from "../../util/values.ts";
+import type { Session } from "../context/session.ts";
 
 /** What speaks for a config being the one that a cluster was made from. */
 export interface Claim {

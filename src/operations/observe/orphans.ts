@@ -2,15 +2,15 @@ import pLimit from "p-limit";
 import type { Arguments, Finder, Found } from "../../cloud/finders.ts";
 import type { Lease } from "../../cloud/lease.ts";
 import { formatPath } from "../../config/common.ts";
-import type { Attributes, State } from "../../engine/state.ts";
+import type { Attributes, State } from "../../stacks/state.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { ADDRESS_TAG } from "../../model/names.ts";
 import { TRAITS } from "../../stacks/traits.ts";
 import { Reference } from "../../terraform/expression.ts";
 import type { Declared, Stack } from "../../terraform/stack.ts";
-import { isRecord, valueAt } from "../../values.ts";
+import { isRecord, valueAt } from "../../util/values.ts";
 import { type Foreign, isNamed, isOurs } from "../planning/ownership.ts";
-import type { Session } from "../session.ts";
+import type { Session } from "../context/session.ts";
 
 /** What exists in the place of the resources that the config wants and the state lacks. */
 export interface Existing {

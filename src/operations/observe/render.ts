@@ -5,9 +5,9 @@ import type { KubeObject } from "../../model/objects.ts";
 import { withAwsOutputs } from "../../stacks/kubernetes/aws-outputs.ts";
 import { crdRelease, documentReleases, releaseAddress } from "../../stacks/kubernetes/charts.ts";
 import { renderingFiles } from "../../stacks/kubernetes/render.ts";
-import { unique } from "../../values.ts";
-import type { Comparison } from "../changes.ts";
-import type { Workspace } from "../workspace.ts";
+import { unique } from "../../util/values.ts";
+import type { Comparison } from "../planning/changes.ts";
+import type { Workspace } from "../context/workspace.ts";
 
 /** By address: a release's objects, or the reason why they cannot be known before it is installed. */
 export type Rendered = Map<string, KubeObject[] | string>;

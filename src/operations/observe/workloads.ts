@@ -5,8 +5,8 @@ import type { PlannedChange } from "../../engine/messages.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { idOf, type KubeObject, nameOf } from "../../model/objects.ts";
 import { isReleaseMark } from "../../stacks/kubernetes/marks.ts";
-import { valueAt } from "../../values.ts";
-import type { Comparison } from "../changes.ts";
+import { valueAt } from "../../util/values.ts";
+import type { Comparison } from "../planning/changes.ts";
 import { editsTo, isWatched } from "../planning/drift.ts";
 import type { Storage } from "../planning/losses.ts";
 import {

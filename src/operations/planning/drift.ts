@@ -1,6 +1,6 @@
 import { formatPath, type Path } from "../../config/common.ts";
 import { type KubeObject, titleOf } from "../../model/objects.ts";
-import { isRecord, valueAt } from "../../values.ts";
+import { isRecord, valueAt } from "../../util/values.ts";
 
 /** A Job may remove itself, and what is in a Secret is not ours to read out. */
 export function isWatched({ kind }: KubeObject): boolean {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { clusterWith } from "../../../test/support/cluster.ts";
 import { ADMIN } from "../../../test/support/folder.ts";
 import { claim, configMap, crd, namespace, note } from "../../../test/support/objects.ts";
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import { lossesOf } from "./losses.ts";
 
 async function lost({ settings, before, changes = [], deleted = [], claims = [], volumes = [], ...more }) {

@@ -4,8 +4,8 @@ import { EBS_DRIVER } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { groupOf, isClaim, isKind, type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
 import { dataIn } from "../../stacks/traits.ts";
-import { valueAt } from "../../values.ts";
-import type { Change } from "../changes.ts";
+import { valueAt } from "../../util/values.ts";
+import type { Change } from "./changes.ts";
 import { namesOf, type ObjectChange } from "./objects.ts";
 
 /** Something that cannot be had back. Only `--allow-delete` with one of `names` lets it through. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { account, claim, configMap, namespace } from "../../../test/support/objects.ts";
 import { titleOf } from "../../model/objects.ts";
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import { liveValuesOf } from "./drift.ts";
 import { contestedObjects, objectsToRead, planObjects } from "./objects.ts";
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { idOf, isKind, type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
-import { groupBy } from "../../values.ts";
+import { groupBy } from "../../util/values.ts";
 import { type Foreign, isOurs, type Marks, type Owner } from "./ownership.ts";
 
 export const KEEP_POLICY = "helm.sh/resource-policy";

@@ -1,6 +1,6 @@
 import { isClaim, type KubeObject, nameOf } from "../../model/objects.ts";
-import { valueAt } from "../../values.ts";
-import type { Change } from "../changes.ts";
+import { valueAt } from "../../util/values.ts";
+import type { Change } from "./changes.ts";
 import type { Workloads } from "../observe/workloads.ts";
 import type { Storage } from "./losses.ts";
 import { type Holder, releaseKey } from "./objects.ts";

@@ -1,8 +1,8 @@
 import type { Problem } from "../../config/finding.ts";
 import { idOf, titleOf } from "../../model/objects.ts";
-import { groupBy } from "../../values.ts";
-import type { Change } from "../changes.ts";
-import { refusal } from "../guard.ts";
+import { groupBy } from "../../util/values.ts";
+import type { Change } from "./changes.ts";
+import { refusal } from "../../checks/change/impossible.ts";
 import type { Rendered } from "../observe/render.ts";
 import type { Workloads } from "../observe/workloads.ts";
 import { contestedObjects, type Holder, type ObjectChange } from "./objects.ts";

@@ -1,10 +1,10 @@
 import type { V1Service } from "@kubernetes/client-node";
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
-import { SlipwayError } from "../../errors.ts";
-import { task } from "../../events.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { task } from "../../util/events.ts";
 import { type KubeObject, titleOf } from "../../model/objects.ts";
-import { waitFor } from "../../wait.ts";
-import type { Session } from "../session.ts";
+import { waitFor } from "../../util/wait.ts";
+import type { Session } from "../context/session.ts";
 
 const PATIENCE_SECONDS = 5 * 60;
 

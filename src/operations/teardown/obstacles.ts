@@ -10,9 +10,9 @@ import {
 import { Eks } from "../../cloud/eks.ts";
 import { readSubnets } from "../../cloud/vpc.ts";
 import type { Problem } from "../../config/finding.ts";
-import { refusal } from "../guard.ts";
+import { refusal } from "../../checks/change/impossible.ts";
 import { isOurs } from "../planning/ownership.ts";
-import { ownsControlPlane, type Situation } from "../situation.ts";
+import { ownsControlPlane, type Situation } from "../observe/states.ts";
 import type { Surroundings } from "./proof.ts";
 
 /** What would stop the engine half way, with the nodes already gone. */

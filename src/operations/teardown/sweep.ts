@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ControllerCreated, findInVpc, findVolumes, type Site } from "../../cloud/controller-created.ts";
-import { SlipwayError } from "../../errors.ts";
-import { task } from "../../events.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { task } from "../../util/events.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import { waitFor } from "../../wait.ts";
-import type { Session } from "../session.ts";
+import { waitFor } from "../../util/wait.ts";
+import type { Session } from "../context/session.ts";
 import { madeByOurCluster, type Surroundings } from "./proof.ts";
 
 const SWEEP_SECONDS = 10 * 60;

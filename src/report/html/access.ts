@@ -4,7 +4,7 @@ import { autoModeOf, autoNodeRole } from "../../model/features/auto-mode.ts";
 import { karpenterNodeRole, karpenterOf } from "../../model/features/karpenter.ts";
 import type { Role } from "../../model/iam.ts";
 import { nameInArn } from "../../model/names.ts";
-import { groupBy } from "../../values.ts";
+import { groupBy } from "../../util/values.ts";
 import { counted } from "../style.ts";
 import { type Content, code, html, joined, type Markup, muted, section, table } from "./markup.ts";
 
@@ -49,7 +49,7 @@ function peopleRows(cluster: Cluster): Content[][] {
   return oidc ? [...rows, ["as your RBAC says", "OIDC", code(oidc.issuerUrl)]] : rows;
 }
 
-function callerRows({ identities, nodeGroups, config }: Cluster): Content[][] {
+function callerRows({ identities = [], nodeGroups, config }: Cluster): Content[][] {
   const row = (who: Content, how: string, role: Role): Content[] => [
     who,
     html`<span class="whole">${how}</span>`,

@@ -1,11 +1,11 @@
-import type { Capacity } from "../../checks/capacity/index.ts";
-import { poolsOf } from "../../checks/capacity/node-pools.ts";
-import type { Cost } from "../../checks/cost/index.ts";
+import type { Capacity } from "../../estimate/capacity/index.ts";
+import { poolsOf } from "../../estimate/capacity/node-pools.ts";
+import type { Cost } from "../../estimate/cost/index.ts";
 import { formatPath } from "../../config/common.ts";
 import type { Finding } from "../../config/finding.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import type { CheckResult } from "../../operations/check.ts";
-import { unique } from "../../values.ts";
+import type { CheckResult } from "../../checks/findings.ts";
+import { unique } from "../../util/values.ts";
 import { span } from "../figures.ts";
 import { counted } from "../style.ts";
 import { grantsOf } from "./access.ts";
@@ -26,7 +26,7 @@ export function headlines(cluster: Cluster, { findings, cost, capacity }: Requir
 }
 
 /** Where pods can run that is neither a group nor a pool. */
-function otherCompute({ fargateProfiles, config, access }: Cluster): string[] {
+function otherCompute({ fargateProfiles = [], config, access }: Cluster): string[] {
   return [
     ...(fargateProfiles.length > 0 ? ["Fargate"] : []),
     ...(config.hybridNodes ? ["Hybrid nodes"] : []),

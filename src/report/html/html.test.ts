@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { clusterWith } from "../../../test/support/cluster.ts";
 import { ADMIN, MINIMAL } from "../../../test/support/folder.ts";
-import { capacityOf } from "../../checks/capacity/index.ts";
-import { costOf } from "../../checks/cost/index.ts";
-import { report } from "../../offline.ts";
-import { merge } from "../../values.ts";
+import { capacityOf } from "../../estimate/capacity/index.ts";
+import { costOf } from "../../estimate/cost/index.ts";
+import { report } from "../../api/offline.ts";
+import { merge } from "../../util/values.ts";
 import { reportAsHtml } from "./index.ts";
 
 const page = async (settings = {}) => (await report(merge(MINIMAL, settings))).html;

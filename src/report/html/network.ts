@@ -1,9 +1,9 @@
-import type { Capacity } from "../../checks/capacity/index.ts";
+import type { Capacity } from "../../estimate/capacity/index.ts";
 import type { IngressRule } from "../../config/control-plane.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { endpointsOf } from "../../model/endpoints.ts";
 import { natSubnets } from "../../model/network.ts";
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 import { DEMAND_BASIS } from "../capacity.ts";
 import { span } from "../figures.ts";
 import { counted } from "../style.ts";
@@ -16,7 +16,7 @@ export function networkSection(cluster: Cluster, capacity: Capacity): Markup {
   const name = joined([html`<b>${owned ? "New VPC" : "Existing VPC"}</b>`, vpcId && code(vpcId), ...cidrs.map(code)]);
   const traits = [
     ipFamily === "ipv6" ? "IPv6 pods and Services" : ["Services ", code(serviceCidr)],
-    cluster.selfManaged && ["pods ", code(cluster.selfManaged.podCidr)],
+    cluster.kind === "self-managed" && ["pods ", code(cluster.controlPlane.podCidr)],
     flowLogs && "flow logs",
   ];
   const below = [endpointsPath(cluster), hybridPath(cluster)].filter(Boolean);
@@ -54,8 +54,8 @@ function source(range: string): Markup {
   return range.endsWith("/0") ? html`<b class="error">anywhere</b>` : code(range);
 }
 
-function apiPath({ controlPlane, selfManaged }: Cluster): Markup {
-  const { publicAccess, ingress, version, secretsKey, logs, tier, dns } = controlPlane;
+function apiPath({ controlPlane, kind }: Cluster): Markup {
+  const { publicAccess, ingress, version, secretsKey, logs = [], tier, dns } = controlPlane;
   const rule = ({ from, protocol, port, toPort = port }: IngressRule): Content => [
     source(from),
     protocol === "all"
@@ -70,9 +70,9 @@ function apiPath({ controlPlane, selfManaged }: Cluster): Markup {
     box(
       "control-plane",
       "Kubernetes API",
-      selfManaged
+      kind === "self-managed"
         ? [
-            `${selfManaged.balancers.join(" and ")} load balancer${selfManaged.balancers.length > 1 ? "s" : ""}`,
+            `${controlPlane.balancers.join(" and ")} load balancer${controlPlane.balancers.length > 1 ? "s" : ""}`,
             dns && code(dns.name),
           ]
         : [

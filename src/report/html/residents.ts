@@ -1,4 +1,4 @@
-import { type Pool, poolsOf } from "../../checks/capacity/node-pools.ts";
+import { type Pool, poolsOf } from "../../estimate/capacity/node-pools.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { Subnet } from "../../model/network.ts";
 import { defaultNodeSubnets, type NodeGroup } from "../../model/nodes.ts";
@@ -25,12 +25,12 @@ export function residentsOf(cluster: Cluster): Resident[] {
   ];
 }
 
-export function traitsOf(group: NodeGroup, { selfManaged }: Cluster): string[] {
+export function traitsOf(group: NodeGroup, { kind }: Cluster): string[] {
   const { os, image, capacity, managed, publicIp, ssh, ssm, efa } = group;
   return [
-    image ?? (selfManaged ? "Debian" : os),
+    image ?? (kind === "self-managed" ? "Debian" : os),
     capacity !== "on-demand" && capacity,
-    !managed && !selfManaged && "unmanaged",
+    !managed && kind === "eks" && "unmanaged",
     publicIp && "public addresses",
     ssh && `SSH from ${ssh.from.join(", ") || "other nodes"}`,
     efa && "EFA",
@@ -50,9 +50,9 @@ function groupResident(group: NodeGroup, cluster: Cluster): Resident {
   };
 }
 
-function memberResidents({ selfManaged }: Cluster): Resident[] {
-  if (!selfManaged) return [];
-  const { members, instanceType, etcdVolume } = selfManaged;
+function memberResidents({ kind, controlPlane }: Cluster): Resident[] {
+  if (kind === "eks") return [];
+  const { members, instanceType, etcdVolume } = controlPlane;
   return members.map(({ key, subnet }) => ({
     kind: "Control plane",
     tone: "control-plane",
@@ -84,7 +84,7 @@ function poolResident(pool: Pool, { network }: Cluster): Resident {
   };
 }
 
-function fargateResidents({ fargateProfiles }: Cluster): Resident[] {
+function fargateResidents({ fargateProfiles = [] }: Cluster): Resident[] {
   return fargateProfiles.map(({ name, selectors, subnets }) => ({
     kind: "Fargate profiles",
     tone: "nodes",

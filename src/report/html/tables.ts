@@ -1,12 +1,12 @@
-import { type Capacity, totalCompute } from "../../checks/capacity/index.ts";
-import { poolsOf } from "../../checks/capacity/node-pools.ts";
-import type { Range } from "../../checks/capacity/range.ts";
-import { type Cost, totalOf } from "../../checks/cost/index.ts";
+import { type Capacity, totalCompute } from "../../estimate/capacity/index.ts";
+import { poolsOf } from "../../estimate/capacity/node-pools.ts";
+import type { Range } from "../../estimate/capacity/range.ts";
+import { type Cost, totalOf } from "../../estimate/cost/index.ts";
 import { formatPath } from "../../config/common.ts";
 import type { Finding } from "../../config/finding.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
-import { groupBy } from "../../values.ts";
+import { groupBy } from "../../util/values.ts";
 import { computeCells, GROUPS_SHOWN, poolVcpus } from "../capacity.ts";
 import { basisOf, billOf, omissionsOf, termsOf } from "../cost.ts";
 import { dollars, span } from "../figures.ts";
@@ -98,7 +98,7 @@ function machinesOf(group: NodeGroup, cluster: Cluster): Markup {
 }
 
 /** Names and versions alone: values may be confidential. */
-export function softwareSection({ addons, charts, storageClasses, config }: Cluster): Content {
+export function softwareSection({ addons = [], charts, storageClasses, config }: Cluster): Content {
   const kinds = {
     "Add-ons": addons.map(({ name, version }) => [name, version]),
     Charts: charts.map(({ name, version }) => [name, version]),

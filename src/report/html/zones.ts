@@ -1,7 +1,7 @@
-import { allSubnets, type Capacity } from "../../checks/capacity/index.ts";
+import { allSubnets, type Capacity } from "../../estimate/capacity/index.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { natSubnets, type Subnet, type Tier } from "../../model/network.ts";
-import { groupBy, unique } from "../../values.ts";
+import { groupBy, unique } from "../../util/values.ts";
 import { figure } from "../figures.ts";
 import { type Content, code, html, joined, type Markup, meter, muted } from "./markup.ts";
 import { type Resident, residentsOf } from "./residents.ts";

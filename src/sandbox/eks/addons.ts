@@ -3,7 +3,7 @@ import type * as EKS from "@aws-sdk/client-eks";
 import { Ajv } from "ajv";
 import { parse } from "yaml";
 import { ADDONS } from "../../facts/addons.ts";
-import { waitFor } from "../../wait.ts";
+import { waitFor } from "../../util/wait.ts";
 import { inBackground, type World } from "../world.ts";
 import { buildsOf, defaultBuild, schemaOf } from "./addon-catalog.ts";
 import { hasWorkloads, installWorkloads, removeWorkloads, workloadsRun } from "./addon-workloads.ts";

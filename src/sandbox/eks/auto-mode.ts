@@ -1,6 +1,6 @@
 import type * as EKS from "@aws-sdk/client-eks";
 import type { V1Pod } from "@kubernetes/client-node";
-import { digest } from "../../values.ts";
+import { digest } from "../../util/values.ts";
 import { openDefinition } from "../kubernetes/definitions.ts";
 import { inBackground, type World } from "../world.ts";
 import { addEntry } from "./access.ts";

@@ -1,7 +1,7 @@
 import type { V1Taint } from "@kubernetes/client-node";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 
 /** What a node's user data tells it. */
 export interface BootData {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as EKS from "@aws-sdk/client-eks";
 import { minorOf } from "../../facts/versions.ts";
-import { merge } from "../../values.ts";
+import { merge } from "../../util/values.ts";
 import { runAutoMode, validateAutoMode } from "./auto-mode.ts";
 import { logging, requirePublicRanges, requireSupported } from "./clusters.ts";
 import { requireSubnets } from "./lookups.ts";

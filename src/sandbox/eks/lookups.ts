@@ -1,6 +1,6 @@
 import { DescribeSubnetsCommand, EC2Client, type Subnet } from "@aws-sdk/client-ec2";
 import { GetRoleCommand, IAMClient, type Role } from "@aws-sdk/client-iam";
-import { absentOn } from "../../errors.ts";
+import { absentOn } from "../../util/errors.ts";
 import type { Place } from "../protocol.ts";
 import type { World } from "../world.ts";
 import { invalid } from "./state.ts";

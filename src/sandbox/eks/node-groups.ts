@@ -8,7 +8,7 @@ import { parse, stringify } from "yaml";
 import { imageArchitecture } from "../../facts/images.ts";
 import { instanceType } from "../../facts/instance-types.ts";
 import { minorOf } from "../../facts/versions.ts";
-import { waitFor } from "../../wait.ts";
+import { waitFor } from "../../util/wait.ts";
 import { amazonLinuxRelease, BOTTLEROCKET_RELEASE } from "../ssm.ts";
 import { inBackground, type World } from "../world.ts";
 import { addEntry } from "./access.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type * as EKS from "@aws-sdk/client-eks";
-import { digest } from "../../values.ts";
+import { digest } from "../../util/values.ts";
 import type { World } from "../world.ts";
 import { requireRole } from "./lookups.ts";
 import { type EksCluster, eksArn, found, inUse, invalid, type Operations, requireActive } from "./state.ts";

@@ -1,7 +1,7 @@
 import type { AssociatedAccessPolicy } from "@aws-sdk/client-eks";
 import type { V1Namespace } from "@kubernetes/client-node";
 import { shortPolicyName } from "../../facts/access-policies.ts";
-import { digest } from "../../values.ts";
+import { digest } from "../../util/values.ts";
 import { inBackground } from "../world.ts";
 import type { EksCluster } from "./state.ts";
 

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { waitFor } from "../../wait.ts";
+import { waitFor } from "../../util/wait.ts";
 import { freePort, startProgram, stopProgram } from "../processes.ts";
 import type { World } from "../world.ts";
 import { Api } from "./api.ts";

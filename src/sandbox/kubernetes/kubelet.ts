@@ -1,6 +1,6 @@
 import type { V1DaemonSet, V1Node, V1Pod, V1Taint } from "@kubernetes/client-node";
 import { instanceType, podLimit } from "../../facts/instance-types.ts";
-import { waitFor } from "../../wait.ts";
+import { waitFor } from "../../util/wait.ts";
 import { inBackground } from "../world.ts";
 import type { Api } from "./api.ts";
 

@@ -2,7 +2,7 @@ import * as EC2 from "@aws-sdk/client-ec2";
 import * as Classic from "@aws-sdk/client-elastic-load-balancing";
 import * as V2 from "@aws-sdk/client-elastic-load-balancing-v2";
 import type { V1Deployment, V1Ingress, V1Service } from "@kubernetes/client-node";
-import { digest } from "../../values.ts";
+import { digest } from "../../util/values.ts";
 import type { Place } from "../protocol.ts";
 import { inBackground, type World } from "../world.ts";
 import type { Api } from "./api.ts";

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import type { KubernetesObject } from "@kubernetes/client-node";
-import { absentOn } from "../../errors.ts";
+import { absentOn } from "../../util/errors.ts";
 import { ADMIN_GROUP, BUCKET_KEYS, type Order, type Report, type Restore } from "../../facts/self-managed.ts";
 import { type Kubernetes, startKubernetes } from "../kubernetes/control-plane.ts";
 import { Kubelets } from "../kubernetes/kubelet.ts";

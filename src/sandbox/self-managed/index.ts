@@ -1,5 +1,5 @@
 import { BUCKET_KEYS } from "../../facts/self-managed.ts";
-import { groupBy } from "../../values.ts";
+import { groupBy } from "../../util/values.ts";
 import type { Call, Place } from "../protocol.ts";
 import type { World } from "../world.ts";
 import { SelfManagedCluster } from "./cluster.ts";

@@ -4,7 +4,7 @@ import type { Addon } from "../../model/addons.ts";
 import { subnetsIn } from "../../model/network.ts";
 import { jsonencode, type Text } from "../../terraform/expression.ts";
 import type { Dependency } from "../../terraform/stack.ts";
-import { merge, nonEmpty } from "../../values.ts";
+import { merge, nonEmpty } from "../../util/values.ts";
 import { sharedSecurityGroup } from "./control-plane.ts";
 import type { EksContext } from "./eks.ts";
 

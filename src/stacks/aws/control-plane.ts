@@ -5,7 +5,7 @@ import { actions, allow } from "../../model/iam.ts";
 import { identifier } from "../../model/names.ts";
 import { jsonencode, Reference, type Text, text } from "../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
-import { nonEmpty } from "../../values.ts";
+import { nonEmpty } from "../../util/values.ts";
 import { iamRole, policyDocument, trustService } from "./iam.ts";
 import { ingressRules } from "./security-groups.ts";
 import { nameTag, type Vpc } from "./vpc.ts";

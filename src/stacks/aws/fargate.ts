@@ -1,7 +1,7 @@
 import type { EksCluster } from "../../model/cluster.ts";
 import { text } from "../../terraform/expression.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
-import { groupBy, nonEmpty } from "../../values.ts";
+import { groupBy, nonEmpty } from "../../util/values.ts";
 import type { EksResource } from "./control-plane.ts";
 import { iamRole, trustService } from "./iam.ts";
 import type { Vpc } from "./vpc.ts";

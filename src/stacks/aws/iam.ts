@@ -3,7 +3,7 @@ import type { Role, Statement } from "../../model/iam.ts";
 import { identifier, nameInArn } from "../../model/names.ts";
 import { type Expression, jsonencode, type Text } from "../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 
 export interface RoleHandle {
   arn: Text;

@@ -4,7 +4,7 @@ import type { Statement } from "../../model/iam.ts";
 import { type Identity, oidcProviderOf } from "../../model/identity.ts";
 import { ComputedMap, call, type Text, text } from "../../terraform/expression.ts";
 import type { Stack } from "../../terraform/stack.ts";
-import { nonEmpty } from "../../values.ts";
+import { nonEmpty } from "../../util/values.ts";
 import type { EksResource } from "./control-plane.ts";
 import { iamRole, type RoleHandle, trustService } from "./iam.ts";
 

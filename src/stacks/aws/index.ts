@@ -1,7 +1,7 @@
 import type { Cluster } from "../../model/cluster.ts";
 import { ADDRESS_TAG, ownedTag } from "../../model/names.ts";
 import type { ResourceType, Stack } from "../../terraform/stack.ts";
-import { nonEmpty } from "../../values.ts";
+import { nonEmpty } from "../../util/values.ts";
 import { rootStack } from "../root.ts";
 import { TRAITS } from "../traits.ts";
 import { eks } from "./eks.ts";

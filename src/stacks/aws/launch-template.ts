@@ -4,7 +4,7 @@ import { DISK_DEVICES, type NodeGroup } from "../../model/nodes.ts";
 import type { Text } from "../../terraform/expression.ts";
 import type { Arguments } from "../../terraform/resources.generated.ts";
 import type { Resource, Stack } from "../../terraform/stack.ts";
-import { digest } from "../../values.ts";
+import { digest } from "../../util/values.ts";
 import { ingressRules } from "./security-groups.ts";
 import { nameTag, type Vpc } from "./vpc.ts";
 

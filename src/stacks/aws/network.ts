@@ -5,7 +5,7 @@ import { defaultNodeSubnets } from "../../model/nodes.ts";
 import type { Zone } from "../../model/zones.ts";
 import { call, type Text } from "../../terraform/expression.ts";
 import type { Resource, Stack } from "../../terraform/stack.ts";
-import { unique } from "../../values.ts";
+import { unique } from "../../util/values.ts";
 import { endpoints } from "./endpoints.ts";
 import { routing } from "./routing.ts";
 import { NETWORK, nameTag, type Vpc } from "./vpc.ts";

@@ -4,7 +4,7 @@ import type { NodeGroup } from "../../model/nodes.ts";
 import { call, type Text } from "../../terraform/expression.ts";
 import type { Arguments } from "../../terraform/resources.generated.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
-import { groupBy, nonEmpty } from "../../values.ts";
+import { groupBy, nonEmpty } from "../../util/values.ts";
 import { type AdmittedRole, admittedRole } from "./access.ts";
 import { autoScalingGroup } from "./auto-scaling.ts";
 import { sharedSecurityGroup } from "./control-plane.ts";

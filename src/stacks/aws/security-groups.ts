@@ -2,7 +2,7 @@ import type { IngressRule } from "../../config/control-plane.ts";
 import { isIpv6 } from "../../model/cidr.ts";
 import type { Text } from "../../terraform/expression.ts";
 import type { Dependency, Scope } from "../../terraform/stack.ts";
-import { groupBy } from "../../values.ts";
+import { groupBy } from "../../util/values.ts";
 
 /** One resource for each distinct rule, named after what it admits. */
 export function ingressRules(scope: Scope, name: string, groupId: Text, rules: IngressRule[]): Dependency[] {

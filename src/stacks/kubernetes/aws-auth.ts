@@ -2,7 +2,7 @@ import type { AwsAuthConfig } from "../../config/access.ts";
 import type { EksCluster } from "../../model/cluster.ts";
 import { call, Reference, type Value } from "../../terraform/expression.ts";
 import type { Stack } from "../../terraform/stack.ts";
-import { groupBy } from "../../values.ts";
+import { groupBy } from "../../util/values.ts";
 import { awsOutput } from "./aws-outputs.ts";
 
 /** Nodes join by their access entries. Their lines are here because EKS reports a managed group without one as unhealthy. */

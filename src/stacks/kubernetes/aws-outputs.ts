@@ -1,6 +1,6 @@
 import { AwsOutput } from "../../model/workloads.ts";
 import { Reference } from "../../terraform/expression.ts";
-import { isRecord, mapValues } from "../../values.ts";
+import { isRecord, mapValues } from "../../util/values.ts";
 
 const OUTPUTS = "data.terraform_remote_state.aws.outputs.";
 const UNKNOWN = "known-after-apply";

@@ -15,7 +15,7 @@ import {
   type Value,
 } from "../../terraform/expression.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
-import { nonEmpty } from "../../values.ts";
+import { nonEmpty } from "../../util/values.ts";
 import { withAwsOutputs } from "./aws-outputs.ts";
 import { documentsChart, localChart } from "./generated-charts.ts";
 import { releaseMark } from "./marks.ts";

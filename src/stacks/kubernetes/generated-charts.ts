@@ -1,7 +1,7 @@
 import type { Folder } from "../../config/attachments.ts";
 import { inModule, type Text } from "../../terraform/expression.ts";
 import type { Stack } from "../../terraform/stack.ts";
-import { digest } from "../../values.ts";
+import { digest } from "../../util/values.ts";
 
 /** Copies a user's chart into the stack. Helm sees no change in a folder, so the digest goes where it does look. */
 export function localChart(stack: Stack, name: string, files: Folder): { chart: Text; contents: string } {

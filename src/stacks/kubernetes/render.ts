@@ -2,7 +2,7 @@ import { PROVIDERS } from "../../facts/components.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { Call, call, Reference, type Value, type ValueMap } from "../../terraform/expression.ts";
 import { type Files, Stack } from "../../terraform/stack.ts";
-import { isRecord, mapValues } from "../../values.ts";
+import { isRecord, mapValues } from "../../util/values.ts";
 import { knownOutput } from "./aws-outputs.ts";
 
 /** The arguments of a release that decide what it renders to. */

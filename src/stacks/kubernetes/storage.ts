@@ -2,7 +2,7 @@ import type { Cluster } from "../../model/cluster.ts";
 import { identifier } from "../../model/names.ts";
 import type { StorageClass } from "../../model/storage.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
-import { nonEmpty } from "../../values.ts";
+import { nonEmpty } from "../../util/values.ts";
 import { marked } from "./marks.ts";
 
 export function storageClasses(stack: Stack, cluster: Cluster): Dependency[] {

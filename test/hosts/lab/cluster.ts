@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { adminCredential } from "../../../src/cloud/pki.ts";
 import { BUCKET_KEYS } from "../../../src/facts/self-managed.ts";
-import { Fleet } from "../../../src/operations/self-managed/fleet.ts";
+import { Fleet } from "../../../src/operations/platforms/self-managed/fleet.ts";
 import { ADDRESSES, BALANCER, rendered, volumeId } from "../../support/self-managed.ts";
 import { Lab } from "./lab.ts";
 

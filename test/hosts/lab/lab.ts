@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
 import { cacheFolder } from "../../../src/toolchain/paths.ts";
-import { waitFor } from "../../../src/wait.ts";
+import { waitFor } from "../../../src/util/wait.ts";
 import { BALANCER } from "../../support/self-managed.ts";
 import { hostImage, labFile } from "./image.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { unique } from "../../../src/values.ts";
+import { unique } from "../../../src/util/values.ts";
 
 /** Every key of a schema, like `nodeGroups.*.min`. `*` is any name in a map, and `[]` any item of a list. */
 export function keysOf(schema) {

@@ -4,7 +4,7 @@ import { emptyLock } from "../../../src/config/lock.ts";
 import { loadProject } from "../../../src/config/project.ts";
 import { resolveCluster } from "../../../src/model/resolve.ts";
 import { compileStacks } from "../../../src/stacks/index.ts";
-import { unique } from "../../../src/values.ts";
+import { unique } from "../../../src/util/values.ts";
 
 export const EXAMPLES = readdirSync("examples").flatMap((file) => /^(\d.*)\.yaml$/.exec(file)?.[1] ?? []);
 

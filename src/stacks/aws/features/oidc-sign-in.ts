@@ -1,4 +1,4 @@
-import { nonEmpty } from "../../../values.ts";
+import { nonEmpty } from "../../../util/values.ts";
 import type { EksContext } from "../eks.ts";
 
 export function oidcSignIn({ stack, cluster, eks }: EksContext): void {

@@ -4,7 +4,7 @@ import { allow, type Statement } from "../../../model/iam.ts";
 import { bucketPrefix } from "../../../model/self-managed/names.ts";
 import { jsonencode, Reference, type Text, text } from "../../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../../terraform/stack.ts";
-import { unique } from "../../../values.ts";
+import { unique } from "../../../util/values.ts";
 import { policyDocument } from "../iam.ts";
 import { addons } from "./addons/index.ts";
 

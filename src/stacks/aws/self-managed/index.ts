@@ -2,7 +2,7 @@ import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { allow, type Statement } from "../../../model/iam.ts";
 import type { Text } from "../../../terraform/expression.ts";
 import type { Stack } from "../../../terraform/stack.ts";
-import { digest, groupBy } from "../../../values.ts";
+import { digest, groupBy } from "../../../util/values.ts";
 import type { Vpc } from "../vpc.ts";
 import { balancers } from "./balancers.ts";
 import { bucket, controlPlaneAccess, furnishBucket, workerAccess } from "./bucket.ts";

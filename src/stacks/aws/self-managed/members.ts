@@ -6,7 +6,7 @@ import type { Member } from "../../../model/self-managed/members.ts";
 import { memberId } from "../../../model/self-managed/names.ts";
 import { call, Reference, type Text } from "../../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../../terraform/stack.ts";
-import { mapValues } from "../../../values.ts";
+import { mapValues } from "../../../util/values.ts";
 import type { Vpc } from "../vpc.ts";
 import { memberSettings, type Wiring } from "./settings.ts";
 import { userData } from "./user-data.ts";

@@ -6,7 +6,7 @@ import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { GROUP_LABEL, type NodeGroup } from "../../../model/nodes.ts";
 import { releaseOf } from "../../../model/self-managed/control-plane.ts";
 import { type Text, text } from "../../../terraform/expression.ts";
-import { merge } from "../../../values.ts";
+import { merge } from "../../../util/values.ts";
 
 /** What a machine finds in /etc/slipway/settings.json: names, addresses and versions, and no secret. */
 export interface Settings extends Record<string, unknown> {

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import type { NodeGroup } from "../../../model/nodes.ts";
 import { serialize, type Text } from "../../../terraform/expression.ts";
-import { nonEmpty } from "../../../values.ts";
+import { nonEmpty } from "../../../util/values.ts";
 import { type Join, kubeletFlags } from "./join.ts";
 import { mimePart, multipart, userParts } from "./mime.ts";
 

@@ -1,7 +1,7 @@
 import { parse, stringify } from "smol-toml";
 import type { NodeGroup } from "../../../model/nodes.ts";
 import { serialize, type Text } from "../../../terraform/expression.ts";
-import { groupBy, merge, nonEmpty } from "../../../values.ts";
+import { groupBy, merge, nonEmpty } from "../../../util/values.ts";
 import { type Join, nodeLabels } from "./join.ts";
 
 /** Bottlerocket names most kubelet settings in kebab case. These are the exceptions. */

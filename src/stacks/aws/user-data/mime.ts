@@ -1,5 +1,5 @@
 import { concat, type Text } from "../../../terraform/expression.ts";
-import { digest } from "../../../values.ts";
+import { digest } from "../../../util/values.ts";
 import { type Entity, parseEntity } from "./mime-parser.ts";
 
 export const CLOUD_CONFIG = "text/cloud-config";

@@ -1,0 +1,60 @@
+import type { V1Deployment, V1Node } from "@kubernetes/client-node";
+import { isReady, type Kubernetes, nameOf } from "../../cloud/kubernetes.ts";
+import { instanceOf, readGroup } from "../../cloud/machines.ts";
+import { formatPath } from "../../config/common.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { task } from "../../util/events.ts";
+import type { NodeGroup } from "../../model/nodes.ts";
+import { waitFor } from "../../util/wait.ts";
+import type { Session } from "../context/session.ts";
+
+const JOIN_SECONDS = 15 * 60;
+const HEALTH_SECONDS = 10 * 60;
+
+/** Waits until each group has as many Ready nodes as it wants. Spot and autoscaled sizes move, so each look reads them anew. */
+export async function nodesReady(session: Session, kubernetes: Kubernetes, groups: NodeGroup[]): Promise<void> {
+  const { aws, config, emit, signal } = session;
+  let waiting = groups;
+  const look = async (): Promise<boolean> => {
+    const ready = new Set((await kubernetes.nodes()).filter(isReady).map(instanceOf));
+    const live = await Promise.all(waiting.map((group) => readGroup(aws, config.name, group)));
+    waiting = waiting.filter(
+      (_, index) =>
+        (live[index]?.instances.filter(({ id }) => ready.has(id)).length ?? 0) < (live[index]?.desired ?? 0),
+    );
+    return waiting.length === 0;
+  };
+  if (groups.length === 0 || (await look())) return;
+  await task(emit, "Waiting for nodes to turn Ready", async () => {
+    if (await waitFor(look, { seconds: JOIN_SECONDS, signal })) return;
+    throw new SlipwayError(`The nodes of ${waiting.map(({ label }) => label).join(" and ")} did not all turn Ready.`, {
+      key: formatPath(waiting[0]?.path ?? []),
+      fix: "See the Auto Scaling group's activity and an instance's console output, mend the cause, and run `up` again.",
+    });
+  });
+}
+
+/** The gate between an upgrade's steps: every node is Ready, and the system's Deployments have their pods. */
+export async function clusterHealthy({ emit, signal }: Session, kubernetes: Kubernetes): Promise<void> {
+  let ailing: string[] = [];
+  const look = async (): Promise<boolean> => {
+    const [nodes, deployments] = await Promise.all([
+      kubernetes.nodes(),
+      kubernetes.list<V1Deployment>("apps/v1", "Deployment", { namespace: "kube-system" }),
+    ]);
+    const leaving = (node: V1Node): boolean => node.spec?.unschedulable === true;
+    ailing = [
+      ...nodes.filter((node) => !isReady(node) && !leaving(node)).map((node) => `node ${nameOf(node)}`),
+      ...deployments
+        .filter(({ spec, status }) => spec?.replicas && !status?.availableReplicas)
+        .map((each) => `deployment ${nameOf(each)}`),
+    ];
+    return ailing.length === 0;
+  };
+  await task(emit, "Checking the cluster's health", async () => {
+    if (await waitFor(look, { seconds: HEALTH_SECONDS, signal })) return;
+    throw new SlipwayError(`The upgrade stopped, because these are not ready: ${ailing.join(", ")}.`, {
+      fix: "Mend them, and run `up` again. It goes on from here.",
+    });
+  });
+}

@@ -1,0 +1,80 @@
+import { DescribeUpdateCommand, type Nodegroup, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
+import { Eks } from "../../cloud/eks.ts";
+import { formatPath } from "../../config/common.ts";
+import type { State } from "../../stacks/state.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { task } from "../../util/events.ts";
+import type { NodeGroup } from "../../model/nodes.ts";
+import { waitFor } from "../../util/wait.ts";
+import type { Session } from "../context/session.ts";
+
+const ROLL_SECONDS = 12 * 3600;
+
+type Roll = Pick<Nodegroup, "version" | "releaseVersion" | "launchTemplate">;
+
+/**
+ * The roll to ask EKS for, unless there is none or the provider can be left to it. The provider tells EKS only what has
+ * changed, and EKS fills in the rest with the cluster's version and the newest image: so a roll that keeps the version
+ * names all three. And the provider forces a roll only by an argument that would stay in the state.
+ */
+export function rollFor(
+  group: Pick<NodeGroup, "version" | "release" | "lockedImage">,
+  live: Nodegroup,
+  templateVersion: string | undefined,
+  force?: boolean,
+): Roll | undefined {
+  const launchTemplate = live.launchTemplate && { id: live.launchTemplate.id, version: templateVersion };
+  const newTemplate = live.launchTemplate?.version !== templateVersion;
+  // The user's own template may name an image too, and then EKS refuses a version or a release.
+  if (live.amiType === "CUSTOM") return force && newTemplate ? { launchTemplate } : undefined;
+  const releaseVersion = group.release ?? group.lockedImage?.release;
+  const newRelease = live.releaseVersion !== (releaseVersion ?? live.releaseVersion);
+  const ours = live.version === group.version ? newTemplate || newRelease : force;
+  return ours ? { version: group.version, releaseVersion, launchTemplate } : undefined;
+}
+
+/** Gives whether there was a roll to ask for. */
+export async function rollAtPinnedVersions(
+  session: Session,
+  groups: NodeGroup[],
+  state: State,
+  force?: boolean,
+): Promise<boolean> {
+  const eks = new Eks(session.aws, session.config.name);
+  const rolls = groups.map(async (group) => {
+    const live = await eks.nodeGroup(group.name);
+    const own = state.resources.get(`aws_launch_template.${group.id}`)?.attributes.latest_version;
+    const templateVersion =
+      typeof group.launchTemplate === "object" ? String(group.launchTemplate.version) : own?.toString();
+    const roll = live && rollFor(group, live, templateVersion, force);
+    if (!roll) return false;
+    await task(session.emit, `Rolling ${group.label}`, async () => {
+      const request = { clusterName: eks.clusterName, nodegroupName: group.name, ...roll, force };
+      const { update } = await eks.client.send(new UpdateNodegroupVersionCommand(request));
+      await completion(session, eks, group, update?.id);
+    });
+    return true;
+  });
+  return (await Promise.all(rolls)).includes(true);
+}
+
+async function completion(
+  { signal }: Session,
+  eks: Eks,
+  { name, label, path }: NodeGroup,
+  updateId: string | undefined,
+): Promise<void> {
+  const command = new DescribeUpdateCommand({ name: eks.clusterName, nodegroupName: name, updateId });
+  const ended = await waitFor(
+    () => eks.client.send(command).then(({ update }) => update?.status !== "InProgress" && update),
+    { seconds: ROLL_SECONDS, signal },
+  );
+  if (ended?.status === "Successful") return;
+  const reasons = ended?.errors?.map(({ errorCode, errorMessage }) => `${errorCode}: ${errorMessage}`).join("; ");
+  throw new SlipwayError(`EKS could not roll ${label}: ${reasons ?? "it did not finish"}`, {
+    key: formatPath(path),
+    fix: reasons?.includes("PodEvictionFailure")
+      ? "Let those pods go and run `up` again, or end them with `up --force`."
+      : "Fix that, and run `up` again.",
+  });
+}

@@ -1,0 +1,235 @@
+import { NO_ATTACHMENTS } from "../../config/attachments.ts";
+import { formatPath, type Path } from "../../config/common.ts";
+import { type AttributeChange, type Difference, differences } from "../../engine/attribute-changes.ts";
+import type { Action, PlannedChange } from "../../engine/messages.ts";
+import type { State } from "../../stacks/state.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import { resolveCluster } from "../../model/resolve.ts";
+import type { StackName } from "../../model/state.ts";
+import { compileStacks } from "../../stacks/index.ts";
+import type { Stack, Subject } from "../../terraform/stack.ts";
+import { isRecord, valueAt } from "../../util/values.ts";
+import type { ObjectAction } from "./objects.ts";
+import { strayGroupSubject } from "./temporary-groups.ts";
+
+/** One thing that will happen to one resource. */
+export interface Change {
+  stack: StackName;
+  address: string;
+  action: Action;
+  /** What it belongs to, like `node group general`. */
+  label: string;
+  /** The config key of that, like `nodeGroups.general`. */
+  key: string;
+  /** What was changed in the file, like `max 4 → 6`. */
+  details: string[];
+  /** What was changed outside, and will be put back. */
+  drift: string[];
+  restartsNodes: boolean;
+  /** What happens to each Kubernetes object of it. `from` is what a moved one belonged to. */
+  objects?: { action: ObjectAction; name: string; from?: string }[];
+}
+
+/** A stack as it should be and as it was last applied. */
+export interface Comparison {
+  name: StackName;
+  cluster: Cluster;
+  stack: Stack;
+  state: State;
+  appliedCluster?: Cluster;
+  appliedStack?: Stack;
+}
+
+export const NODE_GROUP = /^aws_(eks_node_group|autoscaling_group)\./;
+const ROLLING = ["version", "release_version", "launch_template"];
+/** Their values may hold secrets, or be pages long. */
+const UNSHOWN = /values|userData|user_data|manifests|overrides|metadata|data|settings/i;
+
+export function compare(name: StackName, cluster: Cluster, stack: Stack, state: State): Comparison {
+  const appliedCluster = state.applied && resolveCluster({ ...state.applied, attachments: NO_ATTACHMENTS });
+  return {
+    name,
+    cluster,
+    stack,
+    state,
+    appliedCluster,
+    appliedStack: appliedCluster && compileStacks(appliedCluster)[name],
+  };
+}
+
+/** What is in neither config is one of the user's own resources, or came from a file that the config named. */
+export function subjectOf({ stack, appliedStack, name, cluster }: Comparison, address: string): Subject {
+  const resource = address.replace(/^data\.helm_template\./, "helm_release.");
+  const declared = stack.resources.get(resource) ?? appliedStack?.resources.get(resource);
+  return (
+    declared?.subject ??
+    strayGroupSubject(cluster.nodeGroups, address) ??
+    (name === "aws"
+      ? { label: address, path: ["terraform"] }
+      : {
+          label: address.startsWith("helm_release")
+            ? "manifests"
+            : address.replace(/^kubernetes_namespace_v1\./, "namespace "),
+          path: ["manifests"],
+        })
+  );
+}
+
+/**
+ * Where the config cannot say why a resource is updated, only the engine's attributes can. Nor can it say whether an Auto
+ * Scaling group moves to a template version that an unfinished run made.
+ */
+export function needsAttributes(comparison: Comparison, planned: PlannedChange[]): boolean {
+  const edits = editsOf(comparison);
+  return planned.some(
+    ({ address, action, drifted }) =>
+      (action === "update" || action === "replace") &&
+      (drifted || address.startsWith("aws_autoscaling_group.") || edits(address).length === 0),
+  );
+}
+
+export function describeChanges(
+  comparison: Comparison,
+  planned: PlannedChange[],
+  attributes?: Map<string, AttributeChange[]>,
+): Change[] {
+  const { name, state } = comparison;
+  const edits = editsOf(comparison);
+  const changes = planned.map(({ address, action }): Change => {
+    const { label, path } = subjectOf(comparison, address);
+    const found =
+      (action === "update" || action === "replace" ? attributes?.get(address) : undefined)?.filter(
+        ({ path }) => path[0] !== "tags_all" || !attributes?.get(address)?.some((other) => other.path[0] === "tags"),
+      ) ?? [];
+    const inFile = edits(address);
+    // A group that is made anew differs from the old one in every default that AWS filled in.
+    const remade = action === "replace" && NODE_GROUP.test(address);
+    const unexplained = found.filter(({ drifted }) => !drifted && !remade);
+    const details = (inFile.length > 0 ? inFile : unexplained).map(inWords);
+    if (remade && state.resources.get(address)?.tainted) details.push("tainted in the state");
+    const drift =
+      action === "create" && state.resources.has(address)
+        ? [address.startsWith("aws_launch_template.") ? "its launch template was deleted" : "it was deleted"]
+        : found.filter(({ drifted, after }) => drifted && !(remade && after === null)).map(inWords);
+    return {
+      stack: name,
+      address,
+      action,
+      label,
+      key: formatPath(path),
+      details,
+      drift,
+      restartsNodes:
+        restarts(comparison, address, action) ||
+        (NODE_GROUP.test(address) &&
+          found.some(
+            ({ path }) => ROLLING.includes(String(path[0])) || path.includes("launch_template_specification"),
+          )),
+    };
+  });
+  const declared = new Map([...comparison.stack.resources.keys()].map((address, index) => [address, index]));
+  const place = ({ address }: Change): number => declared.get(address) ?? declared.size;
+  return changes.sort((a, b) => place(a) - place(b));
+}
+
+/** Gives, for a resource, how the config of the thing that it belongs to differs from what was applied. */
+function editsOf(comparison: Comparison): (address: string) => Difference[] {
+  const { cluster, appliedCluster } = comparison;
+  return (address) => {
+    if (!appliedCluster) return [];
+    const { path } = subjectOf(comparison, address);
+    const [before, after] = [appliedCluster, cluster].map((each) => settingsOf(each, address, path));
+    return before === undefined || after === undefined
+      ? []
+      : differences(before, after).filter(({ path }) => path.length > 0 || !isRecord(after));
+  };
+}
+
+/** A thing's own settings, with what it takes from elsewhere in the config and from the lock. */
+function settingsOf(cluster: Cluster, address: string, path: Path): unknown {
+  const [section, key] = path;
+  const own = valueAt(cluster.config, path);
+  const { tags } = cluster.config;
+  if (section === "access")
+    return cluster.access
+      .filter((entry) => address.includes(`.${entry.key}`))
+      .map(({ username, groups, policies }) => ({
+        username,
+        groups,
+        policies: policies.map(({ name, namespaces }) => (namespaces ? `${name} in ${namespaces}` : name)),
+        tags,
+      }))[0];
+  const group = section === "nodeGroups" && cluster.nodeGroups.find((each) => each.key === key);
+  if (group)
+    return {
+      ...(own as object),
+      version: group.version,
+      release: group.release ?? group.lockedImage?.release,
+      subnets: group.subnets.map((subnet) => subnet.key),
+      tags: { ...tags, ...group.tags },
+    };
+  const addon = section === "addons" && cluster.addons.find(({ name }) => name === key);
+  if (addon)
+    return {
+      version: addon.version,
+      values: addon.values,
+      role: addon.identity?.role.name,
+      policyArns: addon.policyArns,
+      tags: { ...tags, ...addon.tags },
+    };
+  if (address === "aws_eks_cluster.main")
+    return {
+      ...(own as object),
+      version: cluster.controlPlane.version,
+      serviceCidr: cluster.network.serviceCidr,
+      ipFamily: cluster.network.ipFamily,
+      tags,
+    };
+  if (own === undefined) return undefined;
+  return { ...(isRecord(own) ? own : { [String(path.at(-1))]: own }), ...(address.startsWith("aws_") && { tags }) };
+}
+
+function inWords({ path, before, after, sensitive }: Difference & { sensitive?: boolean }): string {
+  const name = formatPath(path.filter((step) => step !== 0)).replace(/^tags_all/, "tags");
+  const show = (value: unknown): string =>
+    value === undefined || value === null
+      ? "none"
+      : typeof value === "string"
+        ? value
+        : JSON.stringify(value).replaceAll('"', "");
+  const words = `${name} ${show(before)} → ${show(after)}`;
+  return sensitive || UNSHOWN.test(String(path[0])) || words.length > 120 ? `${name} changed` : words;
+}
+
+/** A new template version or image recycles every node of a group, and so does removing the group. */
+function restarts({ stack, state }: Comparison, address: string, action: Action): boolean {
+  if (address.startsWith("aws_launch_template."))
+    return action === "update" || (action !== "delete" && state.resources.has(address));
+  if (action === "create" || action === "import") return false;
+  if (action !== "update") return NODE_GROUP.test(address) || address.startsWith("aws_eks_fargate_profile.");
+  const args = stack.resources.get(address)?.args ?? {};
+  const stored = state.resources.get(address)?.attributes;
+  return (
+    address.startsWith("aws_eks_node_group.") &&
+    ["version", "release_version"].some((name) => stored && args[name] !== undefined && args[name] !== stored[name])
+  );
+}
+
+/** The changes to a stack that cannot be planned yet, from its resources alone. Any that it has may turn out to need an update. */
+export function predictChanges(comparison: Comparison): PlannedChange[] {
+  const { stack, state, appliedStack } = comparison;
+  const rendered = (each: Stack | undefined, address: string): string =>
+    JSON.stringify({ ...each?.resources.get(address)?.args, depends_on: undefined });
+  const wanted = [...stack.resources.keys()];
+  const actions: [string[], Action][] = [
+    [wanted.filter((address) => !state.resources.has(address)), "create"],
+    [
+      wanted.filter(
+        (address) => state.resources.has(address) && rendered(stack, address) !== rendered(appliedStack, address),
+      ),
+      "update",
+    ],
+    [[...state.resources.keys()].filter((address) => !stack.resources.has(address)), "delete"],
+  ];
+  return actions.flatMap(([addresses, action]) => addresses.map((address) => ({ address, action, drifted: false })));
+}

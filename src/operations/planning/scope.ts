@@ -1,0 +1,72 @@
+import type { Kubernetes } from "../../cloud/kubernetes.ts";
+import { formatPath } from "../../config/common.ts";
+import { isUnder } from "../../config/finding.ts";
+import { nearest } from "../../config/suggest.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import type { StackName } from "../../model/state.ts";
+import { unique } from "../../util/values.ts";
+import { type Comparison, subjectOf } from "./changes.ts";
+import type { Session } from "../context/session.ts";
+import type { Situation } from "../observe/states.ts";
+
+/** How much of the cluster a run may change. */
+export interface Scope {
+  aws: boolean;
+  kubernetes: boolean;
+  /** The run is to go on even where the API cannot be reached. */
+  withoutApi: boolean;
+  /** With `--only KEY`: the resources of that key. */
+  targets?: string[];
+}
+
+/** The resources, wanted or stored, that belong to a config key. */
+export function resourcesOf(key: string, comparisons: Comparison[]): { stack: StackName; address: string }[] {
+  const all = comparisons.flatMap((comparison) =>
+    unique([...comparison.stack.resources.keys(), ...comparison.state.resources.keys()]).map((address) => ({
+      stack: comparison.name,
+      address,
+      key: formatPath(subjectOf(comparison, address).path),
+    })),
+  );
+  const found = all.filter((each) => isUnder(each.key, key) || each.address === key);
+  if (found.length > 0) return found;
+  const meant = nearest(key, unique(all.map((each) => each.key)));
+  throw new SlipwayError(`Nothing belongs to ${key}.`, {
+    fix: meant ? `Did you mean ${meant}?` : "Name a config key, like nodeGroups.general or charts.podinfo.",
+  });
+}
+
+export function scopeOf(only: string | undefined, comparisons: Record<StackName, Comparison>): Scope {
+  const { stack, state } = comparisons.kubernetes;
+  const inUse = stack.resources.size + state.resources.size > 0;
+  if (!namesOneThing(only))
+    return { aws: only !== "kubernetes", kubernetes: inUse && only !== "aws", withoutApi: only === "aws" };
+  const resources = resourcesOf(only, Object.values(comparisons));
+  const has = (name: StackName): boolean => resources.some((each) => each.stack === name);
+  return {
+    aws: has("aws"),
+    kubernetes: has("kubernetes"),
+    withoutApi: !has("kubernetes"),
+    targets: resources.map(({ address }) => address),
+  };
+}
+
+export function namesOneThing(only: string | undefined): only is string {
+  return only !== undefined && only !== "aws" && only !== "kubernetes";
+}
+
+/** Gives the API if there is one and it answers. Where it is needed and does not, that is said before anything starts. */
+export async function reachApi(
+  session: Session,
+  { live }: Pick<Situation, "live">,
+  { withoutApi }: Scope,
+): Promise<Kubernetes | undefined> {
+  const kubernetes = live?.connection && (await session.kubernetes());
+  const reason = await kubernetes?.unreachable();
+  if (!reason) return kubernetes;
+  if (withoutApi) return undefined;
+  throw new SlipwayError(`The Kubernetes API cannot be reached from here: ${reason}`, {
+    key: "controlPlane.publicAccess",
+    fix: "Run from inside the VPC or from an address in publicAccess, or pass --proxy URL. `--only aws` does all that needs no API.",
+  });
+}

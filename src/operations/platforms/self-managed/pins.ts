@@ -1,0 +1,41 @@
+import type { Aws } from "../../../cloud/aws.ts";
+import { readInstanceType, readParameter } from "../../../cloud/catalog.ts";
+import type { Lock } from "../../../config/lock.ts";
+import { SlipwayError } from "../../../util/errors.ts";
+import { DEBIAN_IMAGES } from "../../../facts/self-managed.ts";
+import type { Cluster } from "../../../model/cluster.ts";
+import { machineOf } from "../../../model/node-image.ts";
+import { RELEASE_PIN, releaseOf, type SelfManaged } from "../../../model/self-managed/control-plane.ts";
+import { pinsFor } from "../../observe/lock.ts";
+
+/** Adds to the lock what a self-managed cluster of this version needs and it lacks. */
+export async function resolveSelfManaged(aws: Aws, cluster: Cluster, lock: Lock): Promise<void> {
+  const { controlPlane, nodeGroups, region } = cluster;
+  const { name, known } = (cluster.selfManaged as SelfManaged).instanceType;
+  if (!known) {
+    const type = await readInstanceType(aws, name);
+    if (!type)
+      throw new SlipwayError(`There is no instance type ${name} in ${region}.`, {
+        key: "controlPlane.instanceType",
+        fix: "Check its spelling.",
+      });
+    lock.instanceTypes[name] = type;
+  }
+  for (const { version, image, instanceTypes } of [
+    { ...controlPlane, instanceTypes: [machineOf(name, lock)] as const },
+    ...nodeGroups,
+  ]) {
+    const pins = pinsFor(lock, version);
+    const release = releaseOf(cluster, version);
+    if (release) pins.addons[RELEASE_PIN] = release;
+    const { type, parameter } = DEBIAN_IMAGES[instanceTypes[0].arch];
+    if (image || pins.images[type]) continue;
+    const id = await readParameter(aws, parameter);
+    if (!id)
+      throw new SlipwayError(`Debian publishes no image at ${parameter} in ${region}.`, {
+        key: "controlPlane.image",
+        fix: "Set `image` on the control plane and on each node group.",
+      });
+    pins.images[type] = { id };
+  }
+}

@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { CLUSTERS, fixture } from "./support/released/fixtures.ts";
+import { readLease } from "../src/cloud/lease.ts";
+import { readLock } from "../src/config/lock.ts";
+import { loadProject } from "../src/config/project.ts";
+import { readState } from "../src/stacks/state.ts";
+import { requireApproved } from "../src/operations/planning/approval.ts";
+
+describe.each(CLUSTERS)("what the release wrote for the %s cluster", (cluster) => {
+  const { config, lock, approval, objects, object } = fixture(cluster);
+
+  test.each(["aws", "kubernetes"])("the %s state's record reads as the config and the lock do", async (stack) => {
+    const { applied, incomplete } = readState(object(`${stack}.tfstate`));
+    expect(incomplete).toBeUndefined();
+    expect(applied.config).toEqual((await loadProject(join(config, "slipway.yaml"))).config);
+    expect(applied.lock).toEqual(await readLock(lock));
+    expect(applied.lock).toMatchObject({ cluster: applied.config.name, account: "111122223333" });
+  });
+
+  test("the lease tells of an `up` that did not finish", async () => {
+    const { Bucket, Key, Body } = objects.find(({ Key }) => Key.endsWith("lease.json"));
+    const aws = { client: () => ({ send: async () => ({ Body: { transformToString: async () => Body } }) }) };
+    expect((await readLease(aws, { Bucket, Key })).lease).toMatchObject({ ...JSON.parse(Body), command: "up" });
+  });
+
+  test("the approval allows what it lists, and no more", () => {
+    const needing = (action) => () => requireApproved(approval, { ...approval, actions: [action] });
+    expect(needing("aws create aws_vpc.main")).not.toThrow();
+    expect(needing("aws delete aws_vpc.main")).toThrow("beyond what was approved");
+  });
+});

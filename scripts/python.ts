@@ -1,9 +1,9 @@
 // Runs ruff or mypy on the sandbox's Python: `python.ts <ruff|mypy> [arguments]`. Their settings are in pyproject.toml.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import type { Emit } from "../src/util/events.ts";
 import { installPackages } from "../src/toolchain/packages.ts";
 import { sandboxTools } from "../src/toolchain/sandbox-tools.ts";
+import type { Emit } from "../src/util/events.ts";
 
 const PACKAGES = ["ruff=0.16.9", "mypy=2.3.0"];
 

@@ -1,28 +1,28 @@
 // The library. It prints nothing and never exits: progress arrives through `onEvent`, and `signal` stops the work.
 // The online parts are loaded when they are first used, so that `check` and `compile` start at once.
+
+import type { Input } from "./api/offline.ts";
 import type { ClusterConfig } from "./config/schema.ts";
 import type { Conversion, ConvertOptions, Note, SourceFile } from "./convert/index.ts";
-import type { Input } from "./api/offline.ts";
 import type { DownOptions, DownResult } from "./operations/down.ts";
 import type { Kubeconfig } from "./operations/kubeconfig.ts";
-import type { Options, PlanOptions } from "./operations/context/options.ts";
-import type { Plan } from "./operations/observe/changes.ts";
+import type { Plan } from "./operations/planning/execution-plan.ts";
+import type { Options, PlanOptions } from "./operations/planning/options.ts";
 import type { Status } from "./operations/status.ts";
 import type { UpOptions, UpResult } from "./operations/up.ts";
 
+export type { CheckResult, Compiled } from "./api/offline.ts";
+export { check, compile, type Report, report } from "./api/offline.ts";
+export { type Finding, FindingsError } from "./config/finding.ts";
 export type { Capacity } from "./estimate/capacity/index.ts";
 export type { Range } from "./estimate/capacity/range.ts";
 export type { CostLine } from "./estimate/cost/charge.ts";
 export type { Cost, CostChange } from "./estimate/cost/index.ts";
-export { type Finding, FindingsError } from "./config/finding.ts";
+export type { Approval } from "./operations/planning/approval.ts";
+export type { Teardown } from "./operations/teardown/plan.ts";
+export type { Change } from "./stacks/change.ts";
 export { SlipwayError } from "./util/errors.ts";
 export type { ProgressEvent } from "./util/events.ts";
-export { check, compile, type Report, report } from "./api/offline.ts";
-export type { Approval } from "./operations/planning/approval.ts";
-export type { Change } from "./operations/planning/changes.ts";
-export type { CheckResult } from "./checks/findings.ts";
-export type { Compiled } from "./operations/compile.ts";
-export type { Teardown } from "./operations/down.ts";
 export type {
   ClusterConfig,
   Conversion,
@@ -53,8 +53,8 @@ export async function convert(input: string | SourceFile[], options: ConvertOpti
 
 /** What `up` would do. It changes nothing. */
 export async function plan(input: Input, options: PlanOptions = {}): Promise<Plan> {
-  const [{ connected }, { preview }] = await Promise.all([import("./api/connect.ts"), import("./operations/plan.ts")]);
-  return connected(input, options, (session) => preview(session, options), true);
+  const [{ connected }, operation] = await Promise.all([import("./api/connect.ts"), import("./operations/plan.ts")]);
+  return connected(input, options, (session) => operation.plan(session, options), true);
 }
 
 /** Creates, changes, upgrades or resumes the cluster, and ends when it is usable. */
@@ -63,7 +63,7 @@ export async function up(input: Input, options: UpOptions = {}): Promise<UpResul
   return connected(input, options, (session) => operation.up(session, options), true);
 }
 
-/** Removes the cluster and what it leaked. */
+/** Removes the cluster and what its controllers created. */
 export async function down(input: Input, options: DownOptions = {}): Promise<DownResult> {
   const [{ connected }, operation] = await Promise.all([import("./api/connect.ts"), import("./operations/down.ts")]);
   return connected(input, options, (session) => operation.down(session, options));

@@ -1,9 +1,9 @@
 import { parse as parseHcl } from "@cdktn/hcl2json";
 import { describe, expect, test } from "vitest";
 import { LineCounter, parse, parseAllDocuments } from "yaml";
-import { formatPath } from "../src/config/common.ts";
 import { convert } from "../src/convert/index.ts";
 import { check } from "../src/index.ts";
+import { formatPath } from "../src/util/path.ts";
 import { valueAt } from "../src/util/values.ts";
 import { convertCorpusFile, corpusFiles, corpusText, filled, hasCorpus } from "./support/corpus.ts";
 

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { MINIMAL } from "./support/folder.ts";
 import { check } from "../src/api/offline.ts";
 import { merge } from "../src/util/values.ts";
+import { MINIMAL } from "./support/folder.ts";
 
 const pages = [
   "README.md",

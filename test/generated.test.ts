@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { writeFolder } from "../src/engine/folder.ts";
 import { compile } from "../src/api/offline.ts";
+import { writeFolder } from "../src/engine/folder.ts";
 import { sandboxTools } from "../src/toolchain/sandbox-tools.ts";
 import { mapValues } from "../src/util/values.ts";
 import { userFolder } from "./support/folder.ts";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CLUSTERS, fixture } from "./support/released/fixtures.ts";
 import { readLease } from "../src/cloud/lease.ts";
 import { readLock } from "../src/config/lock.ts";
 import { loadProject } from "../src/config/project.ts";
-import { readState } from "../src/stacks/state.ts";
 import { requireApproved } from "../src/operations/planning/approval.ts";
+import { readState } from "../src/stacks/state.ts";
+import { CLUSTERS, fixture } from "./support/released/fixtures.ts";
 
 describe.each(CLUSTERS)("what the release wrote for the %s cluster", (cluster) => {
   const { config, lock, approval, objects, object } = fixture(cluster);

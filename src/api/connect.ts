@@ -1,11 +1,15 @@
-import { findProblems } from "../checks/index.ts";
-import { loadProject } from "../config/project.ts";
+import { requireNoErrors } from "../checks/findings.ts";
+import { runRules } from "../checks/index.ts";
+import { Aws } from "../cloud/aws.ts";
+import { loadProject, type Project } from "../config/project.ts";
 import type { ClusterConfig } from "../config/schema.ts";
-import { offlineCluster, requireNoErrors } from "../checks/findings.ts";
 import { explainFailure } from "../operations/context/failure.ts";
-import type { Options } from "../operations/context/options.ts";
-import { Session } from "../operations/context/session.ts";
-import { storageOf, targetFor } from "./targets.ts";
+import { Session, wrongAccount } from "../operations/context/session.ts";
+import type { Options } from "../operations/planning/options.ts";
+import { platformFor } from "../operations/platforms/index.ts";
+import { offlineCluster } from "./offline.ts";
+import { storageOf } from "./storage.ts";
+import { targetFor } from "./targets.ts";
 
 /** Runs online work on a config's cluster. With `checked`, mistakes in the config are reported before anything is contacted. */
 export async function connected<T>(
@@ -18,8 +22,17 @@ export async function connected<T>(
   if (checked)
     requireNoErrors(
       project,
-      findProblems(await offlineCluster(project, storageOf(project, options).lockPath)).filter(({ online }) => !online),
+      runRules(await offlineCluster(project, storageOf(project, options).lockPath)).filter(({ online }) => !online),
     );
-  const session = await Session.open(project, await targetFor(project, options), options);
+  const session = await openSession(project, options);
   return work(session).catch((error) => Promise.reject(explainFailure(error)));
+}
+
+export async function openSession(project: Project, options: Options): Promise<Session> {
+  const target = await targetFor(project, options);
+  const { region, assumeRole, account } = project.config;
+  const aws = new Aws({ env: target.env, region, role: target.role ?? assumeRole });
+  const caller = await aws.caller();
+  if (account && account !== caller.account) throw wrongAccount(caller, account, "config");
+  return new Session(project, target, aws, caller, options, platformFor);
 }

@@ -1,10 +1,17 @@
-import { FindingsError } from "../config/finding.ts";
+import { findingsOf, requireNoErrors } from "../checks/findings.ts";
+import { runRules } from "../checks/index.ts";
+import { type Finding, FindingsError } from "../config/finding.ts";
+import { emptyLock, readLock } from "../config/lock.ts";
 import { loadProject, PartlyReadError, type Project } from "../config/project.ts";
 import type { ClusterConfig } from "../config/schema.ts";
-import { type CheckResult, checkCluster, offlineCluster } from "../checks/findings.ts";
-import { type Compiled, compileProject } from "../operations/compile.ts";
-import type { Options } from "../operations/context/options.ts";
-import { storageOf } from "./targets.ts";
+import { type Capacity, capacityOf } from "../estimate/capacity/index.ts";
+import { type Cost, costOf } from "../estimate/cost/index.ts";
+import type { Cluster } from "../model/cluster.ts";
+import { resolveCluster } from "../model/resolve.ts";
+import type { Options } from "../operations/planning/options.ts";
+import { compileStacks } from "../stacks/index.ts";
+import type { Files } from "../terraform/stack.ts";
+import { storageOf } from "./storage.ts";
 
 /** A config, or the path of a file with one. */
 export type Input = ClusterConfig | string;
@@ -27,7 +34,16 @@ export async function check(input: Input, options: OfflineOptions = {}): Promise
 /** Gives the Terraform files. The same config and lock give the same bytes. */
 export async function compile(input: Input, options: OfflineOptions = {}): Promise<Compiled> {
   const project = await loadProject(input, options.cwd);
-  return compileProject(project, storageOf(project, options));
+  const { lockPath, state } = storageOf(project, options);
+  const cluster = await offlineCluster({ ...project, config: { ...project.config, state } }, lockPath);
+  const findings = requireNoErrors(project, runRules(cluster));
+  const { aws, kubernetes } = compileStacks(cluster);
+  const { imports } = cluster.lock;
+  return {
+    aws: aws.files({ imports }),
+    kubernetes: kubernetes.resources.size > 0 ? kubernetes.files({ imports }) : undefined,
+    findings,
+  };
 }
 
 export interface Report extends Required<CheckResult> {
@@ -42,4 +58,31 @@ export async function report(input: Input, options: OfflineOptions = {}): Promis
   const result = checkCluster(project, cluster);
   const { reportAsHtml } = await import("../report/html/index.ts");
   return { ...result, html: reportAsHtml(cluster, result) };
+}
+
+export interface CheckResult {
+  ok: boolean;
+  findings: Finding[];
+  /** These two are absent when the config does not fit the schema. */
+  cost?: Cost;
+  capacity?: Capacity;
+}
+
+/** The cluster as far as it can be known without AWS. */
+export async function offlineCluster(project: Project, lockPath: string): Promise<Cluster> {
+  return resolveCluster({ ...project, lock: (await readLock(lockPath)) ?? emptyLock() });
+}
+
+export function checkCluster(project: Project, cluster: Cluster): Required<CheckResult> {
+  const findings = findingsOf(project, runRules(cluster));
+  const ok = findings.every(({ severity }) => severity !== "error");
+  return { ok, findings, cost: costOf(cluster), capacity: capacityOf(cluster) };
+}
+
+export interface Compiled {
+  /** Each stack's files, by their paths. */
+  aws: Files;
+  /** Absent when there is nothing to put in the cluster. */
+  kubernetes?: Files;
+  findings: Finding[];
 }

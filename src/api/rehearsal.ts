@@ -7,14 +7,14 @@ import { isAdmin, resolveAccess } from "../model/access.ts";
 import { nameInArn } from "../model/names.ts";
 import { namedSubnets, usesExistingVpc } from "../model/network.ts";
 import { resolveCluster } from "../model/resolve.ts";
-import type { Options } from "../operations/context/options.ts";
+import type { Options } from "../operations/planning/options.ts";
 import { startSandbox } from "../sandbox/control.ts";
 import { inheritedNames, sandboxEnvironment, signInEnvironment } from "../sandbox/environment.ts";
 import type { AssumedVpc, Assumptions } from "../sandbox/seed.ts";
-import { sandboxFolder } from "./targets.ts";
 import { managedEngine } from "../toolchain/engine.ts";
 import { sandboxTools } from "../toolchain/sandbox-tools.ts";
 import { unique } from "../util/values.ts";
+import { sandboxFolder } from "./storage.ts";
 
 const LOOPBACK = "127.0.0.1";
 /** Who the sandbox acts as where there is no config. */

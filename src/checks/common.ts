@@ -1,6 +1,6 @@
-import type { Path } from "../config/common.ts";
 import { holdsNames } from "../config/shape.ts";
 import type { Cluster } from "../model/cluster.ts";
+import type { Path } from "../util/path.ts";
 import { isRecord } from "../util/values.ts";
 
 /** Whether a key says anything: `false` and empty lists and maps are what keys default to. */
@@ -27,10 +27,6 @@ export function* repeats<T>(
 
 export function listed(items: readonly (string | number)[], conjunction = "and"): string {
   return items.length > 1 ? `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}` : items.join("");
-}
-
-export function sum(numbers: number[]): number {
-  return numbers.reduce((total, each) => total + each, 0);
 }
 
 /** Every value in a tree, with its path. `enter` says which maps and lists to look into. */

@@ -1,4 +1,5 @@
 // The known ways in which a cluster on AWS goes wrong, by their ids in the catalogue of failures.
+
 import { existsSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { clusterWith } from "../../test/support/cluster.ts";

@@ -1,6 +1,7 @@
-import type { Problem } from "../config/finding.ts";
+import type { RawFinding } from "../config/finding.ts";
 import { nearest } from "../config/suggest.ts";
 import type { Cluster } from "../model/cluster.ts";
+import { findAll, type Rule, rule, warning } from "./rule.ts";
 import { ACCESS_RULES } from "./rules/access.ts";
 import { ADDON_RULES } from "./rules/addons.ts";
 import { ARN_RULES } from "./rules/arns.ts";
@@ -15,11 +16,10 @@ import { LABEL_RULES } from "./rules/labels.ts";
 import { NETWORK_RULES } from "./rules/network.ts";
 import { IMAGE_RULES } from "./rules/node-image.ts";
 import { NODE_RULES } from "./rules/nodes.ts";
-import { OUTPUT_RULES, outputProblems } from "./rules/output.ts";
+import { OUTPUT_RULES, outputFindings } from "./rules/output.ts";
 import { PLACEMENT_RULES } from "./rules/placement.ts";
 import { RANGE_RULES } from "./rules/ranges.ts";
 import { READING_RULES } from "./rules/reading.ts";
-import { type Rule, rule, warning } from "./rule.ts";
 import { SELF_MANAGED_RULES } from "./rules/self-managed.ts";
 import { STORAGE_RULES } from "./rules/storage.ts";
 import { subnetCapacity } from "./rules/subnet-capacity.ts";
@@ -55,8 +55,8 @@ export const unknownRule = rule(
 
 export const RULES = [...MODEL_RULES, unknownRule, ...OUTPUT_RULES];
 
-export function findProblems(cluster: Cluster): Problem[] {
-  const problems = [...MODEL_RULES, unknownRule].flatMap((each) => each.find(cluster));
-  const hasErrors = problems.some(({ severity }) => severity === "error");
-  return [...problems, ...outputProblems(cluster, hasErrors)];
+export function runRules(cluster: Cluster): RawFinding[] {
+  const findings = findAll([...MODEL_RULES, unknownRule], cluster);
+  const hasErrors = findings.some(({ severity }) => severity === "error");
+  return [...findings, ...outputFindings(cluster, hasErrors)];
 }

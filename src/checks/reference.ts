@@ -1,11 +1,14 @@
 import { LIMITS } from "../config/limits.ts";
+import { impossibleChange } from "./change/impossible.ts";
+import { CHANGE_RULES } from "./change/index.ts";
+import { TEARDOWN_RULES } from "./change/teardown.ts";
 import { RULES_BY_SUBJECT, unknownRule } from "./index.ts";
-import { OUTPUT_RULES } from "./rules/output.ts";
 import { PREFLIGHT_RULES } from "./preflight/index.ts";
+import { OUTPUT_RULES } from "./rules/output.ts";
 
-function list(rules: { name: string; about: string }[]): string {
+function list(rules: { name: string; about: string; flag?: string }[]): string {
   return rules
-    .map(({ name, about }) => `- \`${name}\`: ${about}`)
+    .map(({ name, about, flag }) => `- \`${name}\`: ${about}${flag ? ` \`${flag}\` gets past it.` : ""}`)
     .sort()
     .join("\n");
 }
@@ -70,5 +73,11 @@ ${offline.join("\n\n")}
 These only read, and only what the planned changes depend on, so an empty plan asks nothing. Before them, the credentials must be for the account that the config and the lock name, and every zone, subnet, add-on and image must resolve into the lock.
 
 ${list(PREFLIGHT_RULES)}
+
+## Rules about a change
+
+These judge what \`up\` or \`down\` would do, before anything is changed. \`--yes\` gets past none of them, and no flag gets past one that names none.
+
+${list([impossibleChange, ...CHANGE_RULES, ...TEARDOWN_RULES])}
 `;
 }

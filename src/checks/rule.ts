@@ -1,34 +1,36 @@
-import type { Path } from "../config/common.ts";
-import type { Problem } from "../config/finding.ts";
+import type { RawFinding } from "../config/finding.ts";
 import type { Cluster, EksCluster } from "../model/cluster.ts";
+import type { Path } from "../util/path.ts";
 
-export type Complaint = Omit<Problem, "rule">;
+export type RuleFinding = Omit<RawFinding, "rule">;
 
 export interface Rule<Subject> {
   name: string;
   /** One sentence for docs/checks.md. */
   about: string;
-  find(subject: Subject): Problem[];
+  /** What gets a change past it. */
+  flag?: "--allow-delete" | "--take-over" | "--force";
+  find(subject: Subject): RawFinding[];
 }
 
 export function rule<Subject>(
   name: string,
   about: string,
-  find: (subject: Subject) => Iterable<Complaint>,
+  find: (subject: Subject) => Iterable<RuleFinding>,
 ): Rule<Subject> {
-  return { name, about, find: (subject) => [...find(subject)].map((complaint) => ({ rule: name, ...complaint })) };
+  return { name, about, find: (subject) => [...find(subject)].map((finding) => ({ rule: name, ...finding })) };
 }
 
-export function error(path: Path, message: string, fix: string): Complaint {
+export function error(path: Path, message: string, fix: string): RuleFinding {
   return { severity: "error", path, message, fix };
 }
 
-export function warning(path: Path, message: string, fix: string): Complaint {
+export function warning(path: Path, message: string, fix: string): RuleFinding {
   return { severity: "warning", path, message, fix };
 }
 
 /** Our tables age. `plan` and `up` let this error through until AWS has been asked, and the lock can overrule it. */
-export function unconfirmed(path: Path, message: string, fix: string): Complaint {
+export function unconfirmed(path: Path, message: string, fix: string): RuleFinding {
   return { ...error(path, message, fix), online: true };
 }
 
@@ -36,7 +38,11 @@ export function unconfirmed(path: Path, message: string, fix: string): Complaint
 export function eksRule(
   name: string,
   about: string,
-  find: (cluster: EksCluster) => Iterable<Complaint>,
+  find: (cluster: EksCluster) => Iterable<RuleFinding>,
 ): Rule<Cluster> {
   return rule(name, about, (cluster: Cluster) => (cluster.kind === "eks" ? find(cluster) : []));
+}
+
+export function findAll<Subject>(rules: Rule<Subject>[], subject: Subject): RawFinding[] {
+  return rules.flatMap((each) => each.find(subject));
 }

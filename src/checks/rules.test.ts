@@ -3,10 +3,10 @@ import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { clusterWith } from "../../test/support/cluster.ts";
 import { A, access, B, EXISTING, group, KEY, lockedVpc, offline, online, role } from "../../test/support/findings.ts";
 import { ADMIN } from "../../test/support/folder.ts";
-import { instanceType } from "../facts/instance-types.ts";
 import { check } from "../api/offline.ts";
+import { instanceType } from "../facts/instance-types.ts";
 import { merge } from "../util/values.ts";
-import { findProblems, RULES } from "./index.ts";
+import { RULES, runRules } from "./index.ts";
 import { PREFLIGHT_RULES } from "./preflight/index.ts";
 import { checksPage } from "./reference.ts";
 
@@ -260,7 +260,7 @@ it.each([
     "metrics-server",
   ],
 ])("takes the lock's word over its own tables for %j", async (settings, $lock, meant) => {
-  expect(findProblems(await clusterWith(settings))).toMatchObject([
+  expect(runRules(await clusterWith(settings))).toMatchObject([
     { severity: "error", online: true, fix: expect.stringContaining(`Did you mean ${meant}?`) },
   ]);
   expect(await offline({ ...settings, $lock })).toEqual([]);

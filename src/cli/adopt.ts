@@ -1,15 +1,15 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
+import { openSession } from "../api/connect.ts";
+import { check } from "../api/offline.ts";
+import { storageOf } from "../api/storage.ts";
 import { writeLock } from "../config/lock.ts";
 import { findConfigFile, loadProject } from "../config/project.ts";
 import { printConfig } from "../convert/print.ts";
-import { SlipwayError } from "../util/errors.ts";
 import { DEFAULT_VERSION } from "../facts/versions.ts";
-import { check } from "../api/offline.ts";
 import { adopt } from "../operations/adopt.ts";
-import { Session } from "../operations/context/session.ts";
 import { formatFindings } from "../report/findings.ts";
-import { storageOf, targetFor } from "../api/targets.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Flags } from "./flags.ts";
 import { interactively } from "./interaction.ts";
 import { print, printJson, style } from "./output.ts";
@@ -37,7 +37,7 @@ export async function run(name: string, flags: Flags & { region?: string }): Pro
     });
 
   const { config, lock, unmanaged, claims } = await interactively(flags, async (options) =>
-    adopt(await Session.open(project, await targetFor(project, options), options)),
+    adopt(await openSession(project, options)),
   );
   await writeLock(lockPath, lock);
   writeFileSync(file, printConfig({ ...config, assumeRole: flags.role }));

@@ -1,4 +1,4 @@
-import { backUp, listSnapshots } from "../operations/platforms/self-managed/snapshots.ts";
+import { backUp, listSnapshots } from "../operations/backup.ts";
 import type { Flags } from "./flags.ts";
 import { onCluster } from "./on-cluster.ts";
 import { print, printJson } from "./output.ts";

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import { findConfigFile } from "../config/project.ts";
 import { check } from "../api/offline.ts";
+import { findConfigFile } from "../config/project.ts";
 import { formatCapacity } from "../report/capacity.ts";
 import { formatCost } from "../report/cost.ts";
 import { formatFindings, summarizeFindings } from "../report/findings.ts";

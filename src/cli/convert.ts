@@ -3,8 +3,8 @@ import { buffer } from "node:stream/consumers";
 import { arn } from "../config/common.ts";
 import { configSchema } from "../config/schema.ts";
 import { type ConvertOptions, convert, type Note, type SourceFile } from "../convert/index.ts";
-import { absentOn, SlipwayError } from "../util/errors.ts";
 import { type Style, styleFor, table } from "../report/style.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import { groupBy } from "../util/values.ts";
 import { printJson } from "./output.ts";
 

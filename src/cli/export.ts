@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { compile } from "../api/offline.ts";
 import { findConfigFile } from "../config/project.ts";
 import { foreignFiles, writeFolder } from "../engine/folder.ts";
-import { SlipwayError } from "../util/errors.ts";
-import { compile } from "../api/offline.ts";
 import { formatFindings } from "../report/findings.ts";
 import { styleFor } from "../report/style.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Flags } from "./flags.ts";
 import { print, printJson } from "./output.ts";
 

@@ -2,9 +2,9 @@ import { inspect } from "node:util";
 import { FindingsError } from "../config/finding.ts";
 import { knownSecrets } from "../engine/known-secrets.ts";
 import { redactor } from "../engine/redact.ts";
-import { SlipwayError } from "../util/errors.ts";
 import { formatFindings, summarizeFindings } from "../report/findings.ts";
 import { styleFor } from "../report/style.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { printJson } from "./output.ts";
 
 export function reportFailure(error: unknown, json: boolean): void {

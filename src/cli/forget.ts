@@ -1,4 +1,4 @@
-import { forget } from "../operations/incidents.ts";
+import { forget } from "../operations/forget.ts";
 import type { Flags } from "./flags.ts";
 import { agree, declined, requireSomeoneToAsk } from "./interaction.ts";
 import { onCluster } from "./on-cluster.ts";

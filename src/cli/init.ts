@@ -1,11 +1,11 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { stringify } from "yaml";
+import { check, type Input } from "../api/offline.ts";
 import { FindingsError } from "../config/finding.ts";
 import { yamlSource } from "../config/source.ts";
-import { SlipwayError } from "../util/errors.ts";
 import { DEFAULT_VERSION } from "../facts/versions.ts";
-import { check, type Input } from "../api/offline.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { print } from "./output.ts";
 
 interface Answers {

@@ -1,7 +1,7 @@
 import { removeTemporaryFiles } from "../engine/temporary-files.ts";
-import { SlipwayError } from "../util/errors.ts";
-import type { Options } from "../operations/context/options.ts";
+import type { Options } from "../operations/planning/options.ts";
 import { showProgress } from "../report/progress.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Flags } from "./flags.ts";
 
 const INTERRUPTED = 130;

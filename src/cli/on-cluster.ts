@@ -1,5 +1,5 @@
-import { findConfigFile } from "../config/project.ts";
 import { connected } from "../api/connect.ts";
+import { findConfigFile } from "../config/project.ts";
 import type { Session } from "../operations/context/session.ts";
 import type { Flags } from "./flags.ts";
 import { interactively } from "./interaction.ts";

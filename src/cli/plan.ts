@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { findConfigFile } from "../config/project.ts";
 import { plan } from "../index.ts";
-import type { PlanOptions } from "../operations/context/options.ts";
+import type { PlanOptions } from "../operations/planning/options.ts";
 import { planAsMarkdown } from "../report/markdown.ts";
 import { formatPlan } from "../report/plan.ts";
 import type { Flags } from "./flags.ts";

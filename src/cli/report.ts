@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { findConfigFile } from "../config/project.ts";
-import { SlipwayError } from "../util/errors.ts";
 import { report } from "../api/offline.ts";
+import { findConfigFile } from "../config/project.ts";
 import { summarizeFindings } from "../report/findings.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Flags } from "./flags.ts";
 import { print, printJson } from "./output.ts";
 

@@ -1,4 +1,4 @@
-import { restore } from "../operations/platforms/self-managed/snapshots.ts";
+import { restore } from "../operations/restore.ts";
 import type { Flags } from "./flags.ts";
 import { agree, declined, requireSomeoneToAsk } from "./interaction.ts";
 import { onCluster } from "./on-cluster.ts";

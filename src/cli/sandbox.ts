@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { findConfigFile, loadProject } from "../config/project.ts";
-import { SlipwayError } from "../util/errors.ts";
 import { actingPrincipal, STAND_IN } from "../api/rehearsal.ts";
+import { createWorkFolder, sandboxFolder } from "../api/storage.ts";
+import { findConfigFile, loadProject } from "../config/project.ts";
 import { table } from "../report/style.ts";
 import { findSandbox, type Sandbox, startSandbox } from "../sandbox/control.ts";
 import { inheritedNames, sandboxEnvironment } from "../sandbox/environment.ts";
-import { createWorkFolder, sandboxFolder } from "../api/targets.ts";
 import { sandboxTools } from "../toolchain/sandbox-tools.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Flags } from "./flags.ts";
 import { interactively } from "./interaction.ts";
 import { print, printJson } from "./output.ts";

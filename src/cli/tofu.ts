@@ -1,5 +1,5 @@
 import type { StackName } from "../model/state.ts";
-import { openEngine } from "../operations/incidents.ts";
+import { openEngine } from "../operations/tofu.ts";
 import type { Flags } from "./flags.ts";
 import { onCluster } from "./on-cluster.ts";
 

@@ -32,7 +32,7 @@ async function fromFlags(identity: Identity, cluster: string, pki: string | unde
 async function fromConfig(flags: TokenFlags): Promise<KubeCredential> {
   const [{ onCluster }, { noCluster }] = await Promise.all([
     import("./on-cluster.ts"),
-    import("../operations/kubeconfig.ts"),
+    import("../operations/context/session.ts"),
   ]);
   return onCluster(
     flags,

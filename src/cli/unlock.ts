@@ -1,5 +1,5 @@
-import type { Lease } from "../cloud/lease.ts";
-import { unlock } from "../operations/incidents.ts";
+import type { LeaseRecord } from "../cloud/lease.ts";
+import { unlock } from "../operations/unlock.ts";
 import type { Flags } from "./flags.ts";
 import { agree, declined, requireSomeoneToAsk } from "./interaction.ts";
 import { onCluster } from "./on-cluster.ts";
@@ -7,7 +7,7 @@ import { print, printJson } from "./output.ts";
 
 export async function run(flags: Flags): Promise<void> {
   requireSomeoneToAsk("unlock", flags);
-  const confirm = (lease: Lease | undefined): Promise<boolean> => {
+  const confirm = (lease: LeaseRecord | undefined): Promise<boolean> => {
     const holder = lease
       ? `${lease.user}@${lease.host} has been running \`${lease.command}\` since ${lease.since}.`
       : "Nobody holds the lease, but the engine may hold a lock of its own.";

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { findConfigFile } from "../config/project.ts";
-import { SlipwayError } from "../util/errors.ts";
 import { type Approval, type Plan, up } from "../index.ts";
-import type { PlanOptions } from "../operations/context/options.ts";
+import type { PlanOptions } from "../operations/planning/options.ts";
 import { formatPlan } from "../report/plan.ts";
 import { elapsed } from "../report/progress.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Flags } from "./flags.ts";
 import { agree, declined, interactively, requireSomeoneToAsk } from "./interaction.ts";
 import { print, printJson, style } from "./output.ts";

@@ -6,9 +6,9 @@ import {
 } from "@aws-sdk/client-ec2";
 import { EKSClient, paginateDescribeAddonVersions } from "@aws-sdk/client-eks";
 import { GetParameterCommand, SSMClient } from "@aws-sdk/client-ssm";
-import { absentOn } from "../util/errors.ts";
 import { imageParameters } from "../facts/images.ts";
 import type { InstanceType } from "../facts/instance-types.ts";
+import { absentOn } from "../util/errors.ts";
 import { type Aws, collect } from "./aws.ts";
 
 export interface AddonBuild {

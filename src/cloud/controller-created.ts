@@ -2,8 +2,8 @@ import { CloudWatchLogsClient, DeleteLogGroupCommand } from "@aws-sdk/client-clo
 import * as EC2 from "@aws-sdk/client-ec2";
 import * as Classic from "@aws-sdk/client-elastic-load-balancing";
 import * as ELB from "@aws-sdk/client-elastic-load-balancing-v2";
-import { absentOn } from "../util/errors.ts";
 import { CLUSTER_TAG } from "../model/names.ts";
+import { absentOn } from "../util/errors.ts";
 import { type Aws, collect, filters, tagsOf } from "./aws.ts";
 
 /** Something that the controllers of a cluster of this name made, and that no state knows of. */

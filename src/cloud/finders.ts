@@ -7,8 +7,9 @@ import * as IAM from "@aws-sdk/client-iam";
 import { ListResourceRecordSetsCommand, Route53Client } from "@aws-sdk/client-route-53";
 import { GetBucketTaggingCommand, S3Client } from "@aws-sdk/client-s3";
 import { GetQueueUrlCommand, ListQueueTagsCommand, SQSClient } from "@aws-sdk/client-sqs";
-import { absentOn } from "../util/errors.ts";
+import { IMPORT_IDS } from "../stacks/import-ids.ts";
 import type { ResourceType } from "../terraform/stack.ts";
+import { absentOn } from "../util/errors.ts";
 import { type Aws, filters, tagsOf } from "./aws.ts";
 import { Eks } from "./eks.ts";
 import { readLogGroup, readOidcProvider } from "./live-cluster.ts";
@@ -188,22 +189,22 @@ const IN_EKS: Partial<Record<ResourceType, Finder>> = {
   }),
   aws_eks_node_group: finder("node group", ["cluster_name", "node_group_name"], async (args, aws) => {
     const group = await eks(aws, args).nodeGroup(args.node_group_name ?? "");
-    return group && { importId: `${args.cluster_name}:${args.node_group_name}`, tags: group.tags };
+    return group && { importId: IMPORT_IDS.part(args.cluster_name, args.node_group_name), tags: group.tags };
   }),
   aws_eks_addon: finder("add-on", ["cluster_name", "addon_name"], async (args, aws) => {
     const addon = await eks(aws, args).addon(args.addon_name ?? "");
-    return addon && { importId: `${args.cluster_name}:${args.addon_name}`, tags: addon.tags };
+    return addon && { importId: IMPORT_IDS.part(args.cluster_name, args.addon_name), tags: addon.tags };
   }),
   aws_eks_fargate_profile: finder("Fargate profile", ["cluster_name", "fargate_profile_name"], async (args, aws) => {
     const profile = await eks(aws, args).fargateProfile(args.fargate_profile_name ?? "");
-    return profile && { importId: `${args.cluster_name}:${args.fargate_profile_name}`, tags: profile.tags };
+    return profile && { importId: IMPORT_IDS.part(args.cluster_name, args.fargate_profile_name), tags: profile.tags };
   }),
   aws_eks_access_entry: finder("access entry for", ["cluster_name", "principal_arn"], async (args, aws) => {
     const { cluster_name: clusterName, principal_arn: principalArn } = args;
     const command = new EKS.DescribeAccessEntryCommand({ clusterName, principalArn });
     const { tags, type } = (await eks(aws, args).client.send(command)).accessEntry ?? {};
     // EKS admits the role of Auto Mode's built-in pools by itself.
-    return { importId: `${clusterName}:${principalArn}`, tags, madeByAws: type === "EC2" };
+    return { importId: IMPORT_IDS.part(clusterName, principalArn), tags, madeByAws: type === "EC2" };
   }),
   aws_eks_access_policy_association: finder(
     "access policy",
@@ -211,7 +212,7 @@ const IN_EKS: Partial<Record<ResourceType, Finder>> = {
     async (args, aws) =>
       (await eks(aws, args).policiesOf(args.principal_arn ?? "")).some(
         ({ policyArn }) => policyArn === args.policy_arn,
-      ) && { importId: `${args.cluster_name}#${args.principal_arn}#${args.policy_arn}` },
+      ) && { importId: IMPORT_IDS.accessPolicy(args.cluster_name, args.principal_arn, args.policy_arn) },
   ),
   aws_eks_pod_identity_association: finder(
     "Pod Identity association for",
@@ -222,7 +223,10 @@ const IN_EKS: Partial<Record<ResourceType, Finder>> = {
       const associationId = (await client.send(listing)).associations?.[0]?.associationId;
       if (!associationId) return undefined;
       const command = new EKS.DescribePodIdentityAssociationCommand({ clusterName, associationId });
-      return { importId: `${clusterName},${associationId}`, tags: (await client.send(command)).association?.tags };
+      return {
+        importId: IMPORT_IDS.newerPart(clusterName, associationId),
+        tags: (await client.send(command)).association?.tags,
+      };
     },
   ),
   aws_eks_identity_provider_config: finder("OIDC sign-in of", ["cluster_name"], async (args, aws) => {
@@ -232,13 +236,13 @@ const IN_EKS: Partial<Record<ResourceType, Finder>> = {
     if (!identityProviderConfig) return undefined;
     const command = new EKS.DescribeIdentityProviderConfigCommand({ clusterName, identityProviderConfig });
     const tags = (await client.send(command)).identityProviderConfig?.oidc?.tags;
-    return { importId: `${clusterName}:${identityProviderConfig.name}`, tags };
+    return { importId: IMPORT_IDS.part(clusterName, identityProviderConfig.name), tags };
   }),
   aws_eks_capability: finder("capability", ["cluster_name", "capability_name"], async (args, aws) => {
     const { cluster_name: clusterName, capability_name: capabilityName } = args;
     const command = new EKS.DescribeCapabilityCommand({ clusterName, capabilityName });
     const { capability } = await eks(aws, args).client.send(command);
-    return { importId: `${clusterName},${capabilityName}`, tags: capability?.tags };
+    return { importId: IMPORT_IDS.newerPart(clusterName, capabilityName), tags: capability?.tags };
   }),
 };
 

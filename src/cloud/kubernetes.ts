@@ -5,8 +5,8 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KubeConfig, type V1APIResource, type V1Node, type V1Pod } from "@kubernetes/client-node";
 import pLimit from "p-limit";
-import { SlipwayError } from "../util/errors.ts";
 import type { KubeObject } from "../model/objects.ts";
+import { SlipwayError } from "../util/errors.ts";
 import { groupBy } from "../util/values.ts";
 import type { KubeCredential } from "./token.ts";
 
@@ -248,5 +248,3 @@ function explain(outcome: Answer | Error, endpoint: string): SlipwayError {
 export function isReady({ status }: V1Node | V1Pod): boolean {
   return status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 }
-
-export { nameOf } from "../model/objects.ts";

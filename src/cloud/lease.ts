@@ -1,6 +1,6 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
-import { absentOn, SlipwayError } from "../util/errors.ts";
 import type { Encryption } from "../model/state.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import type { Aws } from "./aws.ts";
 import type { BucketAddress } from "./state-bucket.ts";
 
@@ -20,7 +20,7 @@ export interface ProcessId {
 }
 
 /** Who is changing a cluster. One that is left behind also tells the next run that this one did not finish. */
-export interface Lease {
+export interface LeaseRecord {
   /** Set when it is written. One without it is format 1. */
   format?: number;
   id: string;
@@ -50,13 +50,16 @@ export interface Intent {
   logGroup?: string;
 }
 
-export async function readLease(aws: Aws, address: LeaseAddress): Promise<{ lease: Lease; etag?: string } | undefined> {
+export async function readLease(
+  aws: Aws,
+  address: LeaseAddress,
+): Promise<{ lease: LeaseRecord; etag?: string } | undefined> {
   const object = await aws
     .client(S3Client)
     .send(new GetObjectCommand(address))
     .catch(absentOn("NoSuchKey", "NoSuchBucket"));
   if (!object?.Body) return undefined;
-  const lease: Lease = JSON.parse(await object.Body.transformToString());
+  const lease: LeaseRecord = JSON.parse(await object.Body.transformToString());
   if ((lease.format ?? 1) > LEASE_FORMAT) {
     throw new SlipwayError(
       `The cluster's lease was written by a newer Slipway: it has format ${lease.format}, and this one knows up to ${LEASE_FORMAT}.`,
@@ -70,7 +73,7 @@ export async function readLease(aws: Aws, address: LeaseAddress): Promise<{ leas
 export async function writeLease(
   aws: Aws,
   address: LeaseAddress,
-  lease: Lease,
+  lease: LeaseRecord,
   etag: string | undefined,
 ): Promise<boolean> {
   const Body = JSON.stringify({ format: LEASE_FORMAT, ...lease });
@@ -105,7 +108,7 @@ export async function amendLease(
   aws: Aws,
   address: LeaseAddress,
   id: string,
-  change: (lease: Lease) => Partial<Lease>,
+  change: (lease: LeaseRecord) => Partial<LeaseRecord>,
 ): Promise<boolean> {
   for (;;) {
     const current = await readLease(aws, address);
@@ -118,11 +121,11 @@ export async function deleteLease(aws: Aws, address: LeaseAddress): Promise<void
   await aws.client(S3Client).send(new DeleteObjectCommand(address));
 }
 
-export function renewed(): Pick<Lease, "until"> {
+export function renewed(): Pick<LeaseRecord, "until"> {
   return { until: new Date(Date.now() + LAPSE_SECONDS * 1000).toISOString() };
 }
 
 /** A new id, so that the holder's heartbeat cannot bring it back. */
-export function givenUp({ id }: Lease): Partial<Lease> {
+export function givenUp({ id }: LeaseRecord): Partial<LeaseRecord> {
   return { id: `${id} (ended)`, until: new Date(0).toISOString() };
 }

@@ -7,7 +7,7 @@ import {
 import { DescribeLaunchTemplateVersionsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import * as EKS from "@aws-sdk/client-eks";
 import { GetOpenIDConnectProviderCommand, IAMClient } from "@aws-sdk/client-iam";
-import type { LiveCluster } from "../convert/live/tags.ts";
+import type { LiveCluster } from "../model/live-cluster.ts";
 import { absentOn } from "../util/errors.ts";
 import { unique } from "../util/values.ts";
 import { type Aws, collect, filters, tagsOf } from "./aws.ts";

@@ -1,7 +1,7 @@
 import { AutoScalingClient, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
 import * as ELB from "@aws-sdk/client-elastic-load-balancing-v2";
-import { absentOn } from "../util/errors.ts";
 import { MEMBER_TAGS } from "../facts/self-managed.ts";
+import { absentOn } from "../util/errors.ts";
 import { type Aws, collect, filters, tagsOf } from "./aws.ts";
 import { readScalingGroup } from "./machines.ts";
 

@@ -1,7 +1,7 @@
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
-import { SlipwayError } from "../util/errors.ts";
 import { ADMIN_GROUP, BUCKET_KEYS } from "../facts/self-managed.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Store } from "./cluster-bucket.ts";
 import type { KubeCredential } from "./token.ts";
 

@@ -1,7 +1,7 @@
 import * as S3 from "@aws-sdk/client-s3";
-import { absentOn, SlipwayError } from "../util/errors.ts";
 import { partitionOf } from "../facts/regions.ts";
 import type { Encryption } from "../model/state.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import type { Aws } from "./aws.ts";
 
 const KEEP_OLD_STATES_DAYS = 365;

@@ -1,6 +1,6 @@
 import { posix, resolve } from "node:path";
-import type { Path } from "./common.ts";
-import type { Problem } from "./finding.ts";
+import type { Path } from "../util/path.ts";
+import type { RawFinding } from "./finding.ts";
 import { type FileFinding, type Folder, fileError, type Listing, readFolder, skippedFile } from "./folder.ts";
 import { objectsIn, objectsInFolder } from "./manifests.ts";
 import type { Config } from "./schema.ts";
@@ -21,7 +21,7 @@ export interface Attachments {
   charts: Record<string, Folder>;
   terraform: Folder;
   /** What only reading shows, kept for the rules to report. */
-  warnings: Problem[];
+  warnings: RawFinding[];
 }
 
 const BACKEND =
@@ -32,8 +32,8 @@ const RESTORE = "Restore what it held. If what it declared is meant to go, remov
 export const NO_ATTACHMENTS: Attachments = { manifests: [], charts: {}, terraform: {}, warnings: [] };
 
 /** `folderOf` gives the folder of the file that declares a key, which is what its relative path starts from. */
-export function readAttachments(config: Config, folderOf: (path: Path) => string): [Attachments, Problem[]] {
-  const problems: Problem[] = [];
+export function readAttachments(config: Config, folderOf: (path: Path) => string): [Attachments, RawFinding[]] {
+  const problems: RawFinding[] = [];
   const report = (path: Path, findings: FileFinding[]): void =>
     void problems.push(...findings.map((finding) => ({ ...finding, path })));
 
@@ -79,7 +79,7 @@ export function readAttachments(config: Config, folderOf: (path: Path) => string
   }
 
   const terraform = config.terraform ? checked(config.terraform, ["terraform"], terraformFindings) : {};
-  const of = (severity: Problem["severity"]): Problem[] => problems.filter((each) => each.severity === severity);
+  const of = (severity: RawFinding["severity"]): RawFinding[] => problems.filter((each) => each.severity === severity);
   return [{ manifests, charts, terraform, warnings: of("warning") }, of("error")];
 }
 

@@ -1,13 +1,6 @@
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
 
-/** A place in the config, like `["nodeGroups", "general", "min"]`. */
-export type Path = readonly (string | number)[];
-
-export function formatPath(path: Path): string {
-  return path.map((step, index) => (typeof step === "number" ? `[${step}]` : index === 0 ? step : `.${step}`)).join("");
-}
-
 export const text = z.string().min(1);
 export const count = z.int().min(0);
 export const stringMap = z.record(z.string(), z.string());

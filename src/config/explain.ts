@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import { DEFAULT_VERSION } from "../facts/versions.ts";
+import { formatPath, type Path } from "../util/path.ts";
 import { isRecord } from "../util/values.ts";
-import { formatPath, type Path } from "./common.ts";
-import type { Problem } from "./finding.ts";
+import type { RawFinding } from "./finding.ts";
 import { descriptionAt, keysAt } from "./shape.ts";
 import { nearest } from "./suggest.ts";
 
@@ -70,11 +70,11 @@ function sectionWith(path: Path, key: string): Path | undefined {
   return sections.find((section) => keysAt(section).includes(key));
 }
 
-function problem(rule: string, path: Path, message: string, fix: string): Problem {
+function problem(rule: string, path: Path, message: string, fix: string): RawFinding {
   return { rule, severity: "error", path, message, fix };
 }
 
-export function unknownKey(path: Path, key: string): Problem {
+export function unknownKey(path: Path, key: string): RawFinding {
   const known = keysAt(path);
   const meant = keyMeant(path, key);
   const elsewhere = sectionWith(path, key);
@@ -89,7 +89,7 @@ export function unknownKey(path: Path, key: string): Problem {
   };
 }
 
-export function explain(issue: Issue): Problem {
+export function explain(issue: Issue): RawFinding {
   const path = issue.path as Path;
   const name = formatPath(path);
   const expected = [...new Set(expectations(issue))];

@@ -1,5 +1,5 @@
 import { SlipwayError } from "../util/errors.ts";
-import { formatPath, type Path } from "./common.ts";
+import { formatPath, type Path } from "../util/path.ts";
 
 export type Severity = "error" | "warning";
 
@@ -21,7 +21,7 @@ export interface Finding extends Position {
 }
 
 /** A finding that has not been placed in a file yet. */
-export interface Problem extends Omit<Finding, "path" | keyof Position> {
+export interface RawFinding extends Omit<Finding, "path" | keyof Position> {
   path: Path;
   /** AWS knows better than our tables do, so `plan` and `up` ask it before they believe this. */
   online?: boolean;
@@ -31,7 +31,7 @@ export interface Problem extends Omit<Finding, "path" | keyof Position> {
 
 export type Locate = (path: Path, atKey?: boolean) => Position;
 
-export function place(problems: Problem[], locate: Locate): Finding[] {
+export function place(problems: RawFinding[], locate: Locate): Finding[] {
   return inFileOrder(
     problems.map(({ online: _, atKey, ...problem }) => ({
       ...problem,
@@ -46,11 +46,6 @@ export function inFileOrder(findings: Finding[]): Finding[] {
     (a, b) =>
       (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
   );
-}
-
-/** Whether one written path, like `access[0].principal`, is another or lies inside it. */
-export function isUnder(inner: string, outer: string): boolean {
-  return inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`);
 }
 
 /** The config has errors, so nothing was done. */

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Problem } from "./finding.ts";
+import type { RawFinding } from "./finding.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Files by their paths inside a folder. A single file has the empty name. */
 export type Folder = Record<string, Uint8Array>;
 
 /** A finding about a file, before it is tied to the key that names the file. */
-export type FileFinding = Omit<Problem, "path">;
+export type FileFinding = Omit<RawFinding, "path">;
 
 export interface Listing {
   files: Folder;

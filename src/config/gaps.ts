@@ -1,6 +1,6 @@
+import { formatPath, type Path } from "../util/path.ts";
 import { isRecord } from "../util/values.ts";
-import { formatPath, type Path } from "./common.ts";
-import type { Problem } from "./finding.ts";
+import type { RawFinding } from "./finding.ts";
 
 const GAP = /^<fill in (.+)>$/;
 
@@ -13,7 +13,7 @@ export function isGap(value: unknown): boolean {
   return typeof value === "string" && GAP.test(value);
 }
 
-export function gapsIn(data: unknown, path: Path = []): Problem[] {
+export function gapsIn(data: unknown, path: Path = []): RawFinding[] {
   if (Array.isArray(data)) return data.flatMap((item, index) => gapsIn(item, [...path, index]));
   // A thing's name can be a gap as well as a value.
   if (isRecord(data))

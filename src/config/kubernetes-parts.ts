@@ -1,6 +1,6 @@
+import type { Path } from "../util/path.ts";
 import { isRecord, mapValues } from "../util/values.ts";
-import type { Path } from "./common.ts";
-import type { Problem } from "./finding.ts";
+import type { RawFinding } from "./finding.ts";
 import { goScalar } from "./go-scalars.ts";
 import { holdsNames } from "./shape.ts";
 import { SWITCH, type Tree } from "./yaml.ts";
@@ -39,7 +39,7 @@ export function withKubernetesParts(root: Tree): Reread {
   return { data: read(root, [], false), ambiguous };
 }
 
-export function ambiguousValue(path: Path, word: string): Problem {
+export function ambiguousValue(path: Path, word: string): RawFinding {
   const message = `${word} stays text here, where Helm and kubectl would read ${goScalar(word)}.`;
   return { rule: "ambiguous-value", severity: "warning", path, message, fix: `Write ${goScalar(word)}, or "${word}".` };
 }

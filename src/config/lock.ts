@@ -1,7 +1,7 @@
 import { readFile, rename, writeFile } from "node:fs/promises";
 import * as z from "zod";
-import { absentOn, SlipwayError } from "../util/errors.ts";
 import type { InstanceType } from "../facts/instance-types.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 
 export const LOCK_FORMAT = 1;
 

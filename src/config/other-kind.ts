@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Path } from "./common.ts";
-import type { Problem } from "./finding.ts";
+import type { Path } from "../util/path.ts";
+import type { RawFinding } from "./finding.ts";
 import { defaultAt } from "./shape.ts";
 
 const NO_POD_ROLES = "Pods have no IAM roles here. Give the node group the rights, with `podsUseNodeRole`.";
@@ -40,7 +40,7 @@ export function asksForNothing(path: Path, value: unknown): boolean {
 }
 
 /** For a key or a value that only the other kind of control plane has. */
-export function otherKind(path: Path, selfManaged: boolean): Problem {
+export function otherKind(path: Path, selfManaged: boolean): RawFinding {
   const key = String(path.at(-1));
   const [rule, where, fix] = selfManaged
     ? ["only-on-eks", "with a self-managed control plane", INSTEAD[key] ?? "Remove it."]

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { formatPath, isUnder, type Path } from "../util/path.ts";
 import { isRecord, mapValues, toJson, valueAt } from "../util/values.ts";
 import { type Attachments, readAttachments } from "./attachments.ts";
-import { formatPath, type Path } from "./common.ts";
-import { type Finding, FindingsError, inFileOrder, isUnder, type Locate, type Problem, place } from "./finding.ts";
+import { type Finding, FindingsError, inFileOrder, type Locate, place, type RawFinding } from "./finding.ts";
 import { gapsIn } from "./gaps.ts";
 import { ambiguousValue } from "./kubernetes-parts.ts";
 import type { ClusterConfig, Config } from "./schema.ts";
@@ -59,7 +59,7 @@ export async function loadProject(input: string | ClusterConfig, folder: string 
   const gaps = gapsIn(merged);
   if (gaps.length > 0) throw new FindingsError(place(gaps, locate));
   const { config, problems, dropped } = validate(merged, (path) => declaring(path).find(path).typed);
-  const findingsWith = (more: Problem[]): Finding[] =>
+  const findingsWith = (more: RawFinding[]): Finding[] =>
     inFileOrder([...sources.flatMap(({ findings }) => findings), ...place([...problems, ...more], locate)]);
   if (!config) throw new FindingsError(findingsWith([]));
   delete config.extends;

@@ -1,6 +1,6 @@
 import { SlipwayError } from "../util/errors.ts";
+import { formatPath } from "../util/path.ts";
 import { isRecord, mapValues, merge, valueAt } from "../util/values.ts";
-import { formatPath } from "./common.ts";
 import { formatLock, type Lock, parseLock } from "./lock.ts";
 import type { Config } from "./schema.ts";
 import { validate } from "./validate.ts";

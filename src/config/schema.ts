@@ -120,7 +120,9 @@ const selfManagedSchema = z.strictObject({
 /** A config as people write it. */
 export type ClusterConfig = z.input<typeof configSchema>;
 type Output<Own extends z.ZodObject, Other extends z.ZodObject> = Lacking<z.output<Own>, z.output<Other>>;
-export type EksConfig = z.output<typeof eksSchema> & { controlPlane: Output<typeof eksControlPlane, typeof ownControlPlane> };
+export type EksConfig = z.output<typeof eksSchema> & {
+  controlPlane: Output<typeof eksControlPlane, typeof ownControlPlane>;
+};
 export type SelfManagedConfig = Output<typeof selfManagedSchema, typeof eksSchema> & {
   controlPlane: Output<typeof ownControlPlane, typeof eksControlPlane>;
 };

@@ -1,7 +1,7 @@
+import { formatPath, type Path } from "../util/path.ts";
 import { isRecord, valueAt } from "../util/values.ts";
-import { formatPath, type Path } from "./common.ts";
 import { expectations, explain, type Issue, keyMeant, unknownKey } from "./explain.ts";
-import type { Problem } from "./finding.ts";
+import type { RawFinding } from "./finding.ts";
 import { asksForNothing, otherKind } from "./other-kind.ts";
 import { type Config, schemaFor } from "./schema.ts";
 import { fitsAt, holdsNames, keysAt } from "./shape.ts";
@@ -9,7 +9,7 @@ import { fitsAt, holdsNames, keysAt } from "./shape.ts";
 export interface Validated {
   /** Where there are problems, this is what is left without the parts that have them, if that makes a config. */
   config?: Config;
-  problems: Problem[];
+  problems: RawFinding[];
   dropped: Path[];
 }
 
@@ -22,7 +22,7 @@ const BOOLEANS: Record<string, boolean> = { yes: true, on: true, true: true, no:
  * (`version: 1.30`, `ssm: yes`, an empty section), the value is read again as it was meant. This changes `data`.
  */
 export function validate(data: unknown, typedAt: TypedAt): Validated {
-  const problems: Problem[] = [];
+  const problems: RawFinding[] = [];
   const dropped: Path[] = [];
   const wrong = new Set<string>();
   const selfManaged = valueAt(data, ["controlPlane", "type"]) === "self-managed";
@@ -44,7 +44,7 @@ export function validate(data: unknown, typedAt: TypedAt): Validated {
     delete section[key];
   }
 
-  function explained(issue: Issue): Problem {
+  function explained(issue: Issue): RawFinding {
     const isForEks = selfManaged && issue.input !== undefined && fitsAt(issue.path, issue.input);
     if (isForEks) return otherKind(issue.path as Path, true);
     // Each kind's schema has only its own `type`.

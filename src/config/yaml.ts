@@ -14,7 +14,7 @@ import {
   type SchemaOptions,
   type YAMLMap,
 } from "yaml";
-import type { Path } from "./common.ts";
+import type { Path } from "../util/path.ts";
 import { LIMITS } from "./limits.ts";
 
 /** A mistake in the text itself. */

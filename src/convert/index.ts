@@ -1,8 +1,8 @@
-import { formatPath } from "../config/common.ts";
 import { gap, gapsIn, isGap } from "../config/gaps.ts";
 import type { ClusterConfig } from "../config/schema.ts";
 import type { Source } from "../config/source.ts";
 import { SlipwayError } from "../util/errors.ts";
+import { formatPath } from "../util/path.ts";
 import { isRecord, mapValues } from "../util/values.ts";
 import { cloudPosse } from "./cloudposse/index.ts";
 import { eksctl } from "./eksctl/index.ts";

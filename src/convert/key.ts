@@ -1,7 +1,7 @@
-import { formatPath, type Path } from "../config/common.ts";
 import { FindingsError } from "../config/finding.ts";
 import { gap } from "../config/gaps.ts";
 import type { Source } from "../config/source.ts";
+import { formatPath, type Path } from "../util/path.ts";
 import { isRecord } from "../util/values.ts";
 import type { Note, NoteKind } from "./notes.ts";
 

@@ -1,6 +1,6 @@
-import type { Path } from "../config/common.ts";
 import type { Source } from "../config/source.ts";
 import { SlipwayError } from "../util/errors.ts";
+import type { Path } from "../util/path.ts";
 import { isRecord, mapValues, valueAt } from "../util/values.ts";
 
 export async function tfvarsSource(text: string, file: string): Promise<Source> {

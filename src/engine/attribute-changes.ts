@@ -1,28 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
-import { formatPath, type Path } from "../config/common.ts";
-import { isRecord, unique, valueAt } from "../util/values.ts";
+import { type Difference, differences } from "../util/differences.ts";
+import { formatPath, type Path } from "../util/path.ts";
+import { valueAt } from "../util/values.ts";
 import type { Engine } from "./engine.ts";
-
-export interface Difference {
-  path: Path;
-  before: unknown;
-  after: unknown;
-}
-
-/** The leaves in which two values differ. A list counts as one leaf, unless both hold the same number of maps. */
-export function differences(before: unknown, after: unknown, path: Path = []): Difference[] {
-  if (isDeepStrictEqual(before ?? null, after ?? null)) return [];
-  const lists =
-    Array.isArray(before) &&
-    Array.isArray(after) &&
-    before.length === after.length &&
-    [...before, ...after].every(isRecord);
-  if (!lists && !(isRecord(before) && isRecord(after))) return [{ path, before, after }];
-  const keys = unique([...Object.keys(before as object), ...Object.keys(after as object)]).map((key) =>
-    lists ? Number(key) : key,
-  );
-  return keys.flatMap((key) => differences(valueAt(before, [key]), valueAt(after, [key]), [...path, key]));
-}
 
 export interface AttributeChange extends Difference {
   /** It was changed outside, and the plan puts it back. */

@@ -38,7 +38,7 @@ test("the account of a plan holds no secret", async () => {
 
 test("no file holds a secret after an apply, and the journal holds all the rest", async () => {
   const engine = standIn(`${FAILURE}\npanic: ${SECRET}`, 1);
-  await expect(engine.apply([], FOLLOWING)).rejects.toThrow('Bad value\ngot "(secret)"');
+  await expect(engine.apply({}, FOLLOWING)).rejects.toThrow('Bad value\ngot "(secret)"');
   const read = (file) => readFileSync(join(engine.folder, file), "utf8");
   expect(readdirSync(engine.folder).map(read).join()).not.toContain("marker");
   expect(read("journal.jsonl")).toMatch(/Bad value.*\npanic: \(secret\)"\n\(secret\)\n$/);
@@ -51,6 +51,6 @@ test("a secret that is one of the engine's own words does not change what it rep
   ];
   const seen = [];
   const engine = standIn(messages.map((message) => `${JSON.stringify(message)}\n`).join(""), 0, "complete");
-  await engine.apply([], { ...FOLLOWING, onMessage: (message) => seen.push(message) });
+  await engine.apply({}, { ...FOLLOWING, onMessage: (message) => seen.push(message) });
   expect(seen).toEqual(messages);
 });

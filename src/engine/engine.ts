@@ -5,22 +5,14 @@ import { isDeepStrictEqual } from "node:util";
 import { execa } from "execa";
 import type { ProcessId } from "../cloud/lease.ts";
 import type { Environment } from "../cloud/target.ts";
-import { absentOn } from "../util/errors.ts";
 import type { Files } from "../terraform/stack.ts";
+import type { PlannedChange, RawState } from "../terraform/state.ts";
+import { absentOn } from "../util/errors.ts";
 import { digest } from "../util/values.ts";
 import { writeFolder } from "./folder.ts";
 import { type Following, follow, startJournaled } from "./journal.ts";
-import {
-  changedOutputs,
-  EngineFailure,
-  type Message,
-  type PlannedChange,
-  parseMessage,
-  plannedChanges,
-  redactLine,
-} from "./messages.ts";
+import { changedOutputs, EngineFailure, type Message, parseMessage, plannedChanges, redactLine } from "./messages.ts";
 import { redactor } from "./redact.ts";
-import { EMPTY_STATE, type RawState, readState, type State } from "../stacks/state.ts";
 import { temporaryFile, writesTemporaryFile } from "./temporary-files.ts";
 
 export interface EnginePlan {
@@ -29,6 +21,9 @@ export interface EnginePlan {
   /** The saved plan. It holds the state and the secret values, so it must be discarded. */
   file: string;
 }
+
+/** A plan that was saved, or one that the engine makes as it goes. */
+export type EngineWork = { savedPlan: string } | { destroy?: boolean; targets?: string[] };
 
 export interface ApplyOptions extends Following {
   /** Told of the engine's process as soon as there is one. */
@@ -116,11 +111,6 @@ export class Engine {
     await this.run(["state", "push", "-"], JSON.stringify({ ...state, serial: state.serial + 1 }));
   }
 
-  async state(): Promise<State> {
-    const state = await this.pullState();
-    return state ? readState(state) : EMPTY_STATE;
-  }
-
   async editState(edit: (state: RawState) => void): Promise<void> {
     const state = await this.pullState();
     if (!state) return;
@@ -147,20 +137,17 @@ export class Engine {
 
   private async runPlan(targets: string[], stop?: AbortSignal): Promise<EnginePlan> {
     const file = this.planFile;
-    const args = [
-      "plan",
-      ...MACHINE_READABLE,
-      "-lock=false",
-      ...targets.map((address) => `-target=${address}`),
-      `-out=${file}`,
-    ];
+    const args = ["plan", ...MACHINE_READABLE, "-lock=false", ...targeting(targets), `-out=${file}`];
     const messages = (await this.run(args, "", stop)).split("\n").map(parseMessage);
     return { changes: plannedChanges(messages), changedOutputs: changedOutputs(messages), file };
   }
 
-  /** `what` is a saved plan's path, or flags such as `-auto-approve`. */
-  async apply(what: string[], options: ApplyOptions): Promise<void> {
+  async apply(work: EngineWork, options: ApplyOptions): Promise<void> {
     options.signal?.throwIfAborted();
+    const what =
+      "savedPlan" in work
+        ? [work.savedPlan]
+        : ["-auto-approve", ...(work.destroy ? ["-destroy"] : []), ...targeting(work.targets)];
     const args = ["apply", ...MACHINE_READABLE, ...what];
     const id = await startJournaled(this.program, args, this.folder, this.env, [...this.secrets]);
     await options.onStart(id);
@@ -198,6 +185,10 @@ export class Engine {
       { type: "text", "@message": redact(stderr || (shortMessage ?? "")) },
     ]);
   }
+}
+
+function targeting(addresses: string[] = []): string[] {
+  return addresses.map((address) => `-target=${address}`);
 }
 
 /** The exit code of a detached engine cannot always be had, so its journal decides. */

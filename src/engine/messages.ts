@@ -1,5 +1,4 @@
-export type Action = "create" | "update" | "replace" | "delete" | "import" | "forget" | "roll" | "uncordon";
-
+import type { Action, PlannedChange } from "../terraform/state.ts";
 export interface Diagnostic {
   severity: string;
   summary: string;
@@ -16,13 +15,6 @@ export interface Message {
   hook?: { resource: { addr: string }; action: string };
   diagnostic?: Diagnostic;
   outputs?: Record<string, { action?: string; value?: string }>;
-}
-
-export interface PlannedChange {
-  address: string;
-  action: Action;
-  /** The engine found it different from what the state holds. */
-  drifted: boolean;
 }
 
 /** A line that is not a message comes from a crash, and is kept as one. */

@@ -19,3 +19,11 @@ export const DEFAULT_VERSION = "1.36";
 export function minorOf(version: string): number {
   return Number(version.split(".")[1]);
 }
+
+/** The minors that lead from one version to another, both included. */
+export function minorsBetween(from: string, to: string): string[] {
+  return Array.from(
+    { length: Math.max(0, minorOf(to) - minorOf(from)) + 1 },
+    (_, index) => `1.${Math.min(minorOf(from), minorOf(to)) + index}`,
+  );
+}

@@ -1,8 +1,7 @@
-import type { Encryption } from "./state.ts";
-import type { Lacking } from "../util/values.ts";
-import type { Path } from "../config/common.ts";
 import type { EksConfig, SelfManagedConfig } from "../config/schema.ts";
 import type { Partition } from "../facts/regions.ts";
+import type { Path } from "../util/path.ts";
+import type { Lacking } from "../util/values.ts";
 import type { AccessEntry } from "./access.ts";
 import type { Addon } from "./addons.ts";
 import type { EksControlPlane } from "./control-plane.ts";
@@ -12,6 +11,7 @@ import type { Inputs } from "./inputs.ts";
 import type { Network } from "./network.ts";
 import type { NodeGroup } from "./nodes.ts";
 import type { OwnControlPlane } from "./self-managed/control-plane.ts";
+import type { Encryption } from "./state.ts";
 import type { StorageClass } from "./storage.ts";
 import type { Bundle, Chart, Namespace, ServiceAccount } from "./workloads.ts";
 

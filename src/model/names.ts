@@ -1,4 +1,4 @@
-import type { Path } from "../config/common.ts";
+import type { Path } from "../util/path.ts";
 import { digest } from "../util/values.ts";
 import type { Inputs } from "./inputs.ts";
 

@@ -40,7 +40,7 @@ function commonParts(inputs: Inputs): Omit<CommonCluster, "config" | "nodeGroups
   };
 }
 
-function eksCluster(inputs: Inputs<EksConfig>): EksCluster {
+export function eksCluster(inputs: Inputs<EksConfig>): EksCluster {
   const { config } = inputs;
   const common = commonParts(inputs);
   const { network, storageClasses } = common;

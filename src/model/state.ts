@@ -57,3 +57,5 @@ export function backendOf({ config, account, role, stateEncryption }: Cluster, s
     },
   };
 }
+
+export const STACK_NAMES: StackName[] = ["aws", "kubernetes"];

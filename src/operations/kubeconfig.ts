@@ -3,9 +3,10 @@ import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import which from "which";
 import { isMap, isSeq, parseDocument } from "yaml";
-import { absentOn, SlipwayError } from "../util/errors.ts";
 import { packageFile } from "../toolchain/paths.ts";
+import { absentOn, SlipwayError } from "../util/errors.ts";
 import type { Session } from "./context/session.ts";
+import { noCluster } from "./context/session.ts";
 
 type Named = { name: string } & Record<string, unknown>;
 
@@ -16,12 +17,6 @@ export interface Kubeconfig {
   users: Named[];
   contexts: Named[];
   "current-context": string;
-}
-
-export function noCluster({ config }: Session): SlipwayError {
-  return new SlipwayError(`There is no running cluster ${config.name} in ${config.region}.`, {
-    fix: "Create it with `slipway up`.",
-  });
 }
 
 /** It holds no secret: kubectl runs `slipway token` for each call. With `role`, it signs in as that. */

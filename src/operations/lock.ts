@@ -1,13 +1,15 @@
-import { formatPath } from "../config/common.ts";
 import { emptyLock, type Lock, readLock, writeLock } from "../config/lock.ts";
-import { differences } from "../engine/attribute-changes.ts";
+import { differences } from "../util/differences.ts";
 import { SlipwayError } from "../util/errors.ts";
+import { formatPath } from "../util/path.ts";
 import { mapValues, merge } from "../util/values.ts";
-import { noteAppliedHere } from "./observe/identity.ts";
-import type { Options } from "./context/options.ts";
 import type { Session } from "./context/session.ts";
-import { clusterFrom, readSituation, resolveSituation } from "./observe/states.ts";
 import { Workspace } from "./context/workspace.ts";
+import { noteAppliedHere } from "./observe/identity.ts";
+import { withLock, withResolvedLock } from "./observe/lock.ts";
+import { observeStates } from "./observe/states.ts";
+import { lockOf } from "./planning/observed.ts";
+import type { Options } from "./planning/options.ts";
 
 export interface LockOptions extends Options {
   /** `true` moves all pins to what is current. A key moves some: `addons`, `addons.coredns`, `images`, `charts`, `providers` or `vpc`. */
@@ -24,15 +26,15 @@ export interface LockResult {
 const SECTIONS = ["addons", "images", "charts", "providers", "vpc"];
 
 export async function lock(session: Session, { update, from }: LockOptions): Promise<LockResult> {
-  const situation = await readSituation(session, await Workspace.open(session));
-  let pins = update ? without(situation.cluster.lock, update, session.config.version) : situation.cluster.lock;
+  const observed = await observeStates(session, await Workspace.open(session), "changing");
+  let pins = update ? without(observed.desired.lock, update, session.config.version) : observed.desired.lock;
   if (from) pins = await withVersionsOf(pins, from, session.config.region);
-  const { cluster } = await resolveSituation(session, { ...situation, cluster: clusterFrom(session, pins) });
-  await writeLock(session.target.lockPath, cluster.lock);
+  const resolved = lockOf(await withResolvedLock(session, { ...observed, desired: withLock(observed.desired, pins) }));
+  await writeLock(session.target.lockPath, resolved);
   await noteAppliedHere(session);
   const show = (value: unknown): string =>
     typeof value === "string" ? value : value === undefined ? "none" : JSON.stringify(value);
-  const changes = differences(situation.lockFile ?? emptyLock(), cluster.lock).map(({ path, before, after }) =>
+  const changes = differences(observed.lockFile ?? emptyLock(), resolved).map(({ path, before, after }) =>
     before === undefined || typeof after === "object"
       ? `${formatPath(path)} pinned`
       : `${formatPath(path)} ${show(before)} → ${show(after)}`,

@@ -1,13 +1,14 @@
 import type { V1Node } from "@kubernetes/client-node";
-import { Eks } from "../cloud/eks.ts";
-import { isReady, nameOf } from "../cloud/kubernetes.ts";
+import { isReady } from "../cloud/kubernetes.ts";
 import { instanceOf, readGroup } from "../cloud/machines.ts";
+import { nameOf } from "../model/objects.ts";
 import { resolveCluster } from "../model/resolve.ts";
-import { schedulingIssues } from "./planning/health.ts";
-import { noCluster } from "./kubeconfig.ts";
+import { mapLimited } from "../util/fan-out.ts";
 import type { Session } from "./context/session.ts";
-import { readSituation } from "./observe/states.ts";
+import { noCluster } from "./context/session.ts";
 import { Workspace } from "./context/workspace.ts";
+import { observeStates } from "./observe/states.ts";
+import { schedulingIssues } from "./planning/health.ts";
 
 export interface Status {
   cluster: string;
@@ -35,8 +36,7 @@ export interface Status {
 }
 
 export async function status(session: Session): Promise<Status> {
-  const { aws, config } = session;
-  const eks = new Eks(aws, config.name);
+  const { aws, config, platform } = session;
   const readNodes = async (): Promise<V1Node[] | string> => {
     const kubernetes = await session.kubernetes();
     return (
@@ -45,10 +45,11 @@ export async function status(session: Session): Promise<Status> {
       "it has no API yet"
     );
   };
-  const [{ cluster, live, states }, answer, addons] = await Promise.all([
-    Workspace.open(session).then((workspace) => readSituation(session, workspace, "looking")),
+  const [{ desired: cluster, live, states }, answer, addons = [], managedGroups] = await Promise.all([
+    Workspace.open(session).then((workspace) => observeStates(session, workspace, "looking")),
     readNodes(),
-    config.controlPlane.type === "eks" ? eks.addons() : [],
+    platform.addons?.(),
+    platform.managedGroups?.(),
   ]);
   if (!live) throw noCluster(session);
   const nodes = typeof answer === "string" ? undefined : answer;
@@ -57,29 +58,23 @@ export async function status(session: Session): Promise<Status> {
 
   // The groups that were applied, which an edit to the file has not changed yet.
   const applied = states.aws.applied ? resolveCluster({ ...cluster, ...states.aws.applied }) : cluster;
-  const nodeGroups = await Promise.all(
-    applied.nodeGroups.map(async (group) => {
-      const [size, managed] = await Promise.all([
-        readGroup(aws, config.name, group),
-        group.managed ? eks.nodeGroup(group.name) : undefined,
-      ]);
-      const { min = 0, max = 0, desired = 0, instances = [] } = size ?? {};
-      const ready = nodes?.filter(
-        (node) => isReady(node) && instances.some(({ id }) => id === instanceOf(node)),
-      ).length;
-      return {
-        name: group.key,
-        version: managed?.version ?? group.version,
-        status: managed?.status ?? (size ? "ACTIVE" : "MISSING"),
-        min,
-        max,
-        desired,
-        ready,
-        issues: issuesOf(managed?.health),
-      };
-    }),
-  );
-  const onDemand = Boolean(applied.config.autoMode) || applied.fargateProfiles.length > 0;
+  const nodeGroups = await mapLimited(applied.nodeGroups, async (group) => {
+    const size = await readGroup(aws, config.name, group);
+    const managed = managedGroups?.find(({ nodegroupName }) => group.managed && nodegroupName === group.name);
+    const { min = 0, max = 0, desired = 0, instances = [] } = size ?? {};
+    const ready = nodes?.filter((node) => isReady(node) && instances.some(({ id }) => id === instanceOf(node))).length;
+    return {
+      name: group.key,
+      version: managed?.version ?? group.version,
+      status: managed?.status ?? (size ? "ACTIVE" : "MISSING"),
+      min,
+      max,
+      desired,
+      ready,
+      issues: issuesOf(managed?.health),
+    };
+  });
+  const onDemand = Boolean(applied.config.autoMode || applied.fargateProfiles?.length);
   const issues = nodes ? schedulingIssues(nodes, onDemand) : [];
   return {
     cluster: config.name,

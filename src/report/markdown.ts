@@ -1,6 +1,6 @@
-import type { CostChange } from "../estimate/cost/index.ts";
 import type { Finding } from "../config/finding.ts";
-import type { Plan } from "../operations/observe/changes.ts";
+import type { CostChange } from "../estimate/cost/index.ts";
+import type { Plan } from "../operations/planning/execution-plan.ts";
 import { unique } from "../util/values.ts";
 import { basisOf, omissionsOf } from "./cost.ts";
 import { dollars, signedDollars } from "./figures.ts";

@@ -1,6 +1,6 @@
-import type { Change } from "../operations/planning/changes.ts";
-import type { Teardown } from "../operations/down.ts";
-import type { Plan } from "../operations/observe/changes.ts";
+import type { Plan } from "../operations/planning/execution-plan.ts";
+import type { Teardown } from "../operations/teardown/plan.ts";
+import type { Change } from "../stacks/change.ts";
 import { groupBy, unique } from "../util/values.ts";
 import { describeCostChange } from "./cost.ts";
 import { formatFindings } from "./findings.ts";

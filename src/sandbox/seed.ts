@@ -9,8 +9,8 @@ import {
 import { CreateAliasCommand, CreateKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import { CreateHostedZoneCommand, Route53Client } from "@aws-sdk/client-route-53";
 import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
-import { absentOn } from "../util/errors.ts";
 import { ZONES_WITHOUT_EKS } from "../facts/regions.ts";
+import { absentOn } from "../util/errors.ts";
 import type { Moto } from "./moto.ts";
 import type { Place } from "./protocol.ts";
 

@@ -10,10 +10,5 @@ export type Stacks = Record<StackName, Stack>;
 export function compileStacks(cluster: Cluster): Stacks {
   const stacks = { aws: awsStack(cluster), kubernetes: kubernetesStack(cluster) };
   applyOverrides(cluster.config.overrides, Object.values(stacks));
-  for (const [address, id] of Object.entries(cluster.lock.imports ?? {})) {
-    Object.values(stacks)
-      .find(({ resources }) => resources.has(address))
-      ?.importing(address, id);
-  }
   return stacks;
 }

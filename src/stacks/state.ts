@@ -1,28 +1,12 @@
 import { parseRecord, type Recorded } from "../config/record.ts";
+import type { RawState, StoredAttributes } from "../terraform/state.ts";
 import { RECORD_OUTPUT } from "./root.ts";
-
-export type { Applied } from "../config/record.ts";
-
-export type Attributes = Record<string, unknown>;
-
-/** The engine's state file, as far as we read it. */
-export interface RawState {
-  serial: number;
-  outputs?: Record<string, { value: unknown; sensitive?: boolean }>;
-  resources?: {
-    mode: string;
-    module?: string;
-    type: string;
-    name: string;
-    instances: { index_key?: string | number; status?: string; attributes: Attributes }[];
-  }[];
-}
 
 export interface StoredResource {
   address: string;
   type: string;
   tainted: boolean;
-  attributes: Attributes;
+  attributes: StoredAttributes;
 }
 
 export interface State extends Partial<Recorded> {
@@ -32,7 +16,8 @@ export interface State extends Partial<Recorded> {
 
 export const EMPTY_STATE: State = { resources: new Map(), outputs: {} };
 
-export function readState({ outputs = {}, resources = [] }: RawState): State {
+export function readState(raw: RawState | undefined): State {
+  const { outputs = {}, resources = [] } = raw ?? {};
   const stored = resources
     .filter(({ mode }) => mode === "managed")
     .flatMap(({ module, type, name, instances }) =>

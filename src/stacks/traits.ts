@@ -19,13 +19,15 @@ export interface Traits {
   proof: Proof;
   /** In a self-managed cluster it gets the tag by which controllers and people know it as that cluster's. */
   owned?: true;
+  /** Its part in running nodes, which decides whether a change to it restarts them. */
+  nodes?: "group" | "template" | "fargate";
 }
 
 const replaceable = (proof: Proof): Traits => ({ holdsData: false, proof });
 
 /** Exhaustive, so a new resource type does not compile until it says what it holds and how it is proven ours. */
 export const TRAITS: Record<ResourceType, Traits> = {
-  aws_autoscaling_group: replaceable("tags"),
+  aws_autoscaling_group: { ...replaceable("tags"), nodes: "group" },
   aws_autoscaling_group_tag: replaceable("parent"),
   aws_cloudwatch_event_rule: replaceable("tags"),
   aws_cloudwatch_event_target: replaceable("parent"),
@@ -41,9 +43,9 @@ export const TRAITS: Record<ResourceType, Traits> = {
   aws_eks_addon: replaceable("tags"),
   aws_eks_capability: replaceable("tags"),
   aws_eks_cluster: { holdsData: "the cluster, with everything in it", proof: "tags" },
-  aws_eks_fargate_profile: replaceable("tags"),
+  aws_eks_fargate_profile: { ...replaceable("tags"), nodes: "fargate" },
   aws_eks_identity_provider_config: replaceable("tags"),
-  aws_eks_node_group: replaceable("tags"),
+  aws_eks_node_group: { ...replaceable("tags"), nodes: "group" },
   aws_eks_pod_identity_association: replaceable("tags"),
   aws_flow_log: replaceable("address-tag"),
   aws_iam_instance_profile: { ...replaceable("tags"), owned: true },
@@ -54,7 +56,7 @@ export const TRAITS: Record<ResourceType, Traits> = {
   aws_internet_gateway: { ...replaceable("address-tag"), owned: true },
   aws_key_pair: { ...replaceable("tags"), owned: true },
   aws_kms_key: { holdsData: "a key that is in use", proof: "address-tag" },
-  aws_launch_template: { ...replaceable("tags"), owned: true },
+  aws_launch_template: { ...replaceable("tags"), owned: true, nodes: "template" },
   aws_lb: { ...replaceable("tags"), owned: true },
   aws_lb_listener: replaceable("tags"),
   aws_lb_target_group: { ...replaceable("tags"), owned: true },
@@ -102,4 +104,13 @@ const REMADE_AT_WILL = ["aws_sqs_queue.karpenter", "aws_s3_object.addons"];
 export function dataIn({ address, type }: { address: string; type: string }): string | false {
   if (REMADE_AT_WILL.includes(address)) return false;
   return Object.hasOwn(TRAITS, type) ? TRAITS[type as ResourceType].holdsData : `${address}, which may hold data`;
+}
+
+/** Of one of the compiler's own resources. Those in the user's modules have none. */
+export function traitsAt(address: string): Traits | undefined {
+  return TRAITS[address.split(".")[0] as ResourceType];
+}
+
+export function isNodeGroup(address: string): boolean {
+  return traitsAt(address)?.nodes === "group";
 }

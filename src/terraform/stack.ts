@@ -2,6 +2,7 @@ import { groupBy, isRecord, mapValues, merge, nonEmpty } from "../util/values.ts
 import { type Expression, Reference, type Value, type ValueMap } from "./expression.ts";
 import { type Block, writeHcl } from "./hcl.ts";
 import { type Arguments, type Attributes, SHAPES } from "./resources.generated.ts";
+import type { Imports } from "./state.ts";
 
 export type ResourceType = keyof Arguments;
 export type Files = Record<string, string | Uint8Array>;
@@ -45,6 +46,12 @@ export interface Scope {
   resource<T extends ResourceType>(type: T, name: string, args: Arguments[T] & Meta): Resource<T>;
 }
 
+export interface Adjustments {
+  imports?: Imports;
+  /** Arguments by address, in place of the declared ones. */
+  patches?: Map<string, object>;
+}
+
 export class DeclaredTwice extends Error {
   constructor(
     readonly address: string,
@@ -58,6 +65,8 @@ export class DeclaredTwice extends Error {
 /** One Terraform root module. */
 export class Stack {
   readonly resources = new Map<string, Declared>();
+  /** Those that are always imported, and never made. */
+  readonly imports: Imports = {};
   private readonly blocks = new Map<string, { file: string; block: Block }>();
   private readonly assets: Files = {};
 
@@ -85,7 +94,7 @@ export class Stack {
     });
   }
 
-  /** For `overrides`, and for one run's precautions. Maps merge, lists replace, `null` removes, and dependencies add up. */
+  /** For the user's `overrides`. Maps merge, lists replace, `null` removes, and dependencies add up. */
   patch<T extends ResourceType>(resource: { address: string; type: T }, args: Patch<Arguments[T]> & Meta): void {
     const declared = this.resources.get(resource.address) as Declared;
     const depends_on = [...(declared.args.depends_on ?? []), ...(args.depends_on ?? [])];
@@ -109,16 +118,25 @@ export class Stack {
     this.block("outputs", { header: ["output", name], body: { description, value, sensitive } });
   }
 
-  importing(address: string, id: string): void {
-    this.block("imports", { header: ["import"], body: { to: new Reference(address), id } }, address);
-  }
-
   asset(path: string, content: string | Uint8Array): void {
     this.assets[path] = content;
   }
 
-  files(): Files {
-    const resources = [...this.resources.values()].map((each) => ({ file: each.file, block: resourceBlock(each) }));
+  /** `imports` and `patches` are for one run of the engine, and leave the stack as it is. */
+  files({ imports = {}, patches }: Adjustments = {}): Files {
+    const importing = Object.entries({ ...this.imports, ...imports }).filter(([address]) =>
+      this.resources.has(address),
+    );
+    const resources: { file: string; block: Block }[] = [
+      ...importing.map(([to, id]) => ({
+        file: "imports",
+        block: { header: ["import"], body: { to: new Reference(to), id } },
+      })),
+      ...[...this.resources].map(([address, each]) => ({
+        file: each.file,
+        block: resourceBlock({ ...each, args: merge(each.args, patches?.get(address)) }),
+      })),
+    ];
     const written = [...groupBy([...this.blocks.values(), ...resources], ({ file }) => file)].map(([file, members]) => [
       `${file}.tf`,
       writeHcl(members.map(({ block }) => block)),

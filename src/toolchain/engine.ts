@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import which from "which";
-import type { Emit } from "../util/events.ts";
 import { OPENTOFU_VERSION, TERRAFORM_VERSION } from "../facts/components.ts";
+import type { Emit } from "../util/events.ts";
 import { installPackages } from "./packages.ts";
 
 const ENGINES = {

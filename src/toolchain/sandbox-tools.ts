@@ -1,7 +1,7 @@
 import { link, mkdir, readdir, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { Emit } from "../util/events.ts";
 import { OPENTOFU_VERSION, PROVIDERS, SANDBOX_KUBERNETES_VERSION } from "../facts/components.ts";
+import type { Emit } from "../util/events.ts";
 import { installPackages } from "./packages.ts";
 
 export interface SandboxTools {

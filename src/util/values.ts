@@ -62,3 +62,7 @@ export function remembered<A extends object, B>(compute: (input: A) => B): (inpu
 
 /** One side of a union, on which the other side's keys can be read without narrowing first, and are never there. */
 export type Lacking<Own, Other> = Own & { [Key in Exclude<keyof Other, keyof Own>]?: undefined };
+
+export function sum(numbers: number[]): number {
+  return numbers.reduce((total, each) => total + each, 0);
+}

@@ -1,16 +1,19 @@
-import { findProblems } from "../../src/checks/index.ts";
+import { runRules } from "../../src/checks/index.ts";
 import { PREFLIGHT_RULES } from "../../src/checks/preflight/index.ts";
 import { workOf } from "../../src/checks/preflight/work.ts";
-import { formatPath } from "../../src/config/common.ts";
 import { FindingsError } from "../../src/config/finding.ts";
 import { compileStacks } from "../../src/stacks/index.ts";
+import { formatPath } from "../../src/util/path.ts";
 import { merge } from "../../src/util/values.ts";
 import { clusterWith } from "./cluster.ts";
 import { ADMIN } from "./folder.ts";
 
 export const role = (name, account = "111122223333") => `arn:aws:iam::${account}:role/${name}`;
 export const KEY = "arn:aws:kms:us-west-2:111122223333:key/0b7e4c1a-5d0f-4a52-9a3c-1f2e3d4c5b6a";
-export const [A, B, C, D] = ["a", "b", "c", "d"].map((letter) => `subnet-0000000${letter}`);
+export const A = "subnet-0000000a";
+export const B = "subnet-0000000b";
+export const C = "subnet-0000000c";
+export const D = "subnet-0000000d";
 
 /** Settings for the minimal cluster's one node group, for its access list, and for an existing VPC. */
 export const group = (settings) => ({ nodeGroups: { general: settings } });
@@ -34,7 +37,7 @@ const brief = ({ severity, rule, path }) =>
 /** The offline findings, as `severity rule path`, of the minimal cluster with these settings. `$lock` is its lock. */
 export async function offline({ $lock, ...settings }) {
   try {
-    return findProblems(await clusterWith(settings, $lock)).map(brief);
+    return runRules(await clusterWith(settings, $lock)).map(brief);
   } catch (error) {
     if (error instanceof FindingsError) return error.findings.map(brief);
     throw error;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import * as z from "zod";
-import { configSchema } from "../../src/config/schema.ts";
 import { check } from "../../src/api/offline.ts";
+import { configSchema } from "../../src/config/schema.ts";
 import { merge } from "../../src/util/values.ts";
 import { A, B, C, D, KEY, role } from "./findings.ts";
 import { MINIMAL } from "./folder.ts";

@@ -1,5 +1,5 @@
 import type { V1LabelSelector, V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-node";
-import { nameOf } from "../../cloud/kubernetes.ts";
+import { nameOf } from "../../model/objects.ts";
 import { groupBy } from "../../util/values.ts";
 
 export interface Obstacle {

@@ -1,133 +1,134 @@
-import { formatPath } from "../../config/common.ts";
-import type { Problem } from "../../config/finding.ts";
 import { minorOf } from "../../facts/versions.ts";
-import type { Cluster } from "../../model/cluster.ts";
+import type { Cluster, SelfManagedCluster } from "../../model/cluster.ts";
+import type { NodeGroup } from "../../model/nodes.ts";
+import type { State } from "../../stacks/state.ts";
+import type { Path } from "../../util/path.ts";
 import { unique } from "../../util/values.ts";
-import type { Comparison } from "../../operations/planning/changes.ts";
-import type { Loss } from "../../operations/planning/losses.ts";
-import { type Foreign, isNamed, whoseIs } from "../../operations/planning/ownership.ts";
-import { frozenChange } from "../../operations/platforms/self-managed/frozen.ts";
-import type { Situation } from "../../operations/observe/states.ts";
-
-export function refusal(rule: string, key: string, message: string, fix: string): Problem {
-  return {
-    rule,
-    severity: "error",
-    path: key
-      .split(/[.[\]]+/)
-      .filter(Boolean)
-      .map((step) => (/^\d+$/.test(step) ? Number(step) : step)),
-    message,
-    fix,
-  };
+import { error, type RuleFinding, rule } from "../rule.ts";
+/** The cluster as the config wants it, beside what there is. */
+export interface Transition {
+  cluster: Cluster;
+  /** As last applied. */
+  before?: Cluster;
+  state: State;
+  /** That of the control plane, if one runs. */
+  version?: string;
+  /** Some of what the state lacks is there, and will be imported. */
+  importing: boolean;
 }
 
-export function refuseLosses(losses: Loss[], allowed?: string[]): Problem[] {
-  return losses
-    .filter((loss) => !isNamed(loss, allowed))
-    .map(({ what, key, names, because = [], keep }) => {
-      const cause = because.length > 0 ? ` (${because.join("; ")})` : "";
-      const fix = `Undo the change${keep ? `, or ${keep}` : ""}. If you mean it, pass --allow-delete ${names[0]}.`;
-      return refusal("guard", key, `This would ${what}${cause}.`, fix);
-    });
-}
-
-export function refuseForeign(foreign: Foreign[], takeOver?: string[]): Problem[] {
-  return foreign
-    .filter((each) => !isNamed(each, takeOver))
-    .map(({ what, key, marks, names: [name] }) => {
-      const whose = whoseIs(marks);
-      return refusal(
-        "name-taken",
-        key,
-        `${what} exists, and ${whose ? `belongs to ${whose}` : "Slipway did not make it for this cluster"}.`,
-        `Choose another name.${name ? ` If Slipway is to change it, and one day delete it, pass --take-over ${name}.` : ""}`,
+export const impossibleChange = rule(
+  "impossible-change",
+  "Refuses what AWS would refuse half way through or accept and ignore, and what a running cluster would not survive.",
+  function* (transition: Transition) {
+    const { cluster, before, state, version } = transition;
+    if (version && minorOf(cluster.config.version) < minorOf(version))
+      yield error(
+        ["version"],
+        `The cluster runs ${version}, and an older version could start a rollback.`,
+        `Set version to "${version}".`,
       );
-    });
-}
+    yield* cluster.nodeGroups.flatMap((group) => groupRefusal(group, transition) ?? []);
+    const frozen = before && state.resources.size > 0 && frozenChange(before, cluster);
+    if (frozen) yield frozen;
+    else if (version && before) yield* controlPlaneRefusals(before, cluster);
+  },
+);
 
-/** Changes that AWS would refuse half way through, or would accept and ignore. No flag lets these through. */
-export function impossibleChanges({ cluster, live, states }: Situation, { appliedCluster }: Comparison): Problem[] {
-  const refusals: Problem[] = [];
-  const refuse = (key: string, message: string, fix: string): number =>
-    refusals.push(refusal("impossible-change", key, message, fix));
-  if (live && minorOf(cluster.config.version) < minorOf(live.version)) {
-    refuse(
-      "version",
-      `The cluster runs ${live.version}, and an older version could start a rollback.`,
-      `Set version to "${live.version}".`,
+function groupRefusal(
+  { id, name, path, managed, version: wanted }: NodeGroup,
+  { state, version, importing }: Transition,
+): RuleFinding | undefined {
+  const stored = [...state.resources.values()].find(
+    ({ attributes }) =>
+      attributes.node_group_name === name ||
+      (!managed && attributes.desired_capacity !== undefined && attributes.name === name),
+  );
+  if (stored && !stored.address.endsWith(`.${id}`))
+    return error(
+      [...path, "name"],
+      `This change needs a new group beside the old one, and two cannot both be ${name}.`,
+      "Remove `name`, or change it too.",
     );
-  }
-  for (const group of cluster.nodeGroups) {
-    const stored = [...states.aws.resources.values()].find(
-      ({ attributes }) =>
-        attributes.node_group_name === group.name ||
-        (!group.managed && attributes.desired_capacity !== undefined && attributes.name === group.name),
+  if (stored && minorOf(String(stored.attributes.version)) > minorOf(wanted))
+    return error(
+      [...path, "version"],
+      `The nodes run ${stored.attributes.version} and cannot go back.`,
+      "Pin that version or a later one.",
     );
-    const key = formatPath(group.path);
-    if (stored && !stored.address.endsWith(`.${group.id}`))
-      refuse(
-        `${key}.name`,
-        `This change needs a new group beside the old one, and two cannot both be ${group.name}.`,
-        "Remove `name`, or change it too.",
-      );
-    else if (stored && minorOf(String(stored.attributes.version)) > minorOf(group.version))
-      refuse(
-        `${key}.version`,
-        `The nodes run ${stored.attributes.version} and cannot go back.`,
-        "Pin that version or a later one.",
-      );
-    else if (
-      !stored &&
-      live &&
-      group.managed &&
-      !cluster.lock.imports &&
-      minorOf(group.version) < minorOf(live.version)
+  if (!stored && version && managed && !importing && minorOf(wanted) < minorOf(version))
+    return error(
+      [...path, "version"],
+      `EKS creates managed groups only at the cluster's version, ${version}.`,
+      "Remove the pin.",
+    );
+  return undefined;
+}
+
+/** What a self-managed cluster keeps for life: its config key, its name in a sentence, and its value. */
+const FROZEN: [Path, string, (cluster: SelfManagedCluster) => string | undefined][] = [
+  [["controlPlane", "count"], "etcd members", (each) => each.controlPlane.members.map(({ key }) => key).join(", ")],
+  [
+    ["controlPlane", "topology"],
+    "subnets",
+    (each) => each.network.controlPlaneSubnets.map(({ key }) => key).join(", "),
+  ],
+  [["controlPlane", "podCidr"], "pod range", (each) => each.controlPlane.podCidr],
+  [["controlPlane", "podNetwork"], "pod network", (each) => each.controlPlane.podNetwork],
+  [["network", "serviceCidr"], "service range", (each) => each.network.serviceCidr],
+  [
+    ["controlPlane", "apiServerFlags"],
+    "issuer of service account tokens",
+    (each) => each.controlPlane.apiServerFlags?.["service-account-issuer"] ?? "the default",
+  ],
+];
+
+function frozenChange(before: Cluster, after: Cluster): RuleFinding | undefined {
+  if (before.kind === "eks" || after.kind === "eks") return undefined;
+  const [path, what, read] = FROZEN.find(([, , value]) => value(before) !== value(after)) ?? [];
+  return (
+    path &&
+    error(
+      path,
+      `A running cluster cannot change its ${what} (${read?.(before)}).`,
+      "Change it back, or make a new cluster.",
     )
-      refuse(
-        `${key}.version`,
-        `EKS creates managed groups only at the cluster's version, ${live.version}.`,
-        "Remove the pin.",
-      );
-  }
-  const frozen = appliedCluster && states.aws.resources.size > 0 && frozenChange(appliedCluster, cluster);
-  if (frozen) refuse(frozen.key, frozen.message, "Change it back, or make a new cluster.");
-  if (!live || !appliedCluster || frozen) return refusals;
+  );
+}
 
-  const [before, after] = [appliedCluster, cluster].map(({ controlPlane: { secretsKey } }) =>
+function* controlPlaneRefusals(before: Cluster, after: Cluster): Iterable<RuleFinding> {
+  const [had, has] = [before, after].map(({ controlPlane: { secretsKey } }) =>
     typeof secretsKey === "object" ? "Slipway's own key" : secretsKey,
   );
-  if (before && after && before !== after)
-    refuse(
-      "controlPlane.encryption",
-      `EKS would go on using ${before}: a cluster's key cannot be changed.`,
+  if (had && has && had !== has)
+    yield error(
+      ["controlPlane", "encryption"],
+      `EKS would go on using ${had}: a cluster's key cannot be changed.`,
       "Change it back.",
     );
-  if (appliedCluster.controlPlane.authenticationMode === "API" && cluster.controlPlane.authenticationMode !== "API") {
-    refuse(
-      "awsAuth",
+  if (
+    before.controlPlane.authenticationMode === "API" &&
+    after.controlPlane.authenticationMode === "API_AND_CONFIG_MAP"
+  )
+    yield error(
+      ["awsAuth"],
       "A cluster that uses only access entries can never go back to aws-auth.",
       "List those principals in `access`.",
     );
-  }
-  if (appliedCluster.config.autoMode && cluster.config.autoMode === undefined) {
-    refuse(
-      "autoMode",
+  if (before.config.autoMode && after.config.autoMode === undefined)
+    yield error(
+      ["autoMode"],
       "Without this key Auto Mode would stay on, and lose its permissions.",
       "Put it back, or write `autoMode: false` to turn it off.",
     );
-  }
   const zonesOf = ({ network }: Cluster): string =>
     unique(network.controlPlaneSubnets.map(({ zone }) => zone?.name))
       .sort()
       .join(", ");
-  if (zonesOf(appliedCluster) !== zonesOf(cluster) || appliedCluster.network.vpcId !== cluster.network.vpcId) {
-    const key = cluster.config.controlPlane.subnets ? "controlPlane.subnets" : "network";
-    refuse(
-      key,
-      `The control plane cannot leave its VPC or its zones (${zonesOf(appliedCluster)}).`,
+  if (zonesOf(before) !== zonesOf(after) || before.network.vpcId !== after.network.vpcId)
+    yield error(
+      after.config.controlPlane.subnets ? ["controlPlane", "subnets"] : ["network"],
+      `The control plane cannot leave its VPC or its zones (${zonesOf(before)}).`,
       "Keep a subnet in each of those zones, and in no other. Nodes may use any zone.",
     );
-  }
-  return refusals;
 }

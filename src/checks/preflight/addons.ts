@@ -1,12 +1,12 @@
 import { Ajv, type ErrorObject } from "ajv";
 import { didYouMean } from "../../config/suggest.ts";
-import { type Complaint, error, rule, warning } from "../rule.ts";
+import { error, type RuleFinding, rule, warning } from "../rule.ts";
 import type { Preflight } from "./facts.ts";
 
 export const addonVersion = rule(
   "addon-version",
   "EKS must offer an add-on's version for the cluster's.",
-  function* ({ cluster, work, snapshot: { addonBuilds = {} } }: Preflight) {
+  function* ({ cluster, work, facts: { addonBuilds = {} } }: Preflight) {
     for (const { name, path, version } of work.addons) {
       const builds = addonBuilds[name];
       if (builds && version && !builds.includes(version))
@@ -33,7 +33,7 @@ function mistakesIn(values: object, schema: object): ErrorObject[] {
   return validate(values) ? [] : (validate.errors ?? []);
 }
 
-function explained(name: string, { instancePath, params, message, parentSchema }: ErrorObject): Complaint {
+function explained(name: string, { instancePath, params, message, parentSchema }: ErrorObject): RuleFinding {
   const steps = instancePath
     .split("/")
     .slice(1)
@@ -61,7 +61,7 @@ function explained(name: string, { instancePath, params, message, parentSchema }
 export const addonValues = rule(
   "addon-values",
   "An add-on's values must fit the schema that EKS has for that version.",
-  function* ({ work, snapshot: { addonSchemas = {} } }: Preflight) {
+  function* ({ work, facts: { addonSchemas = {} } }: Preflight) {
     for (const { name, path, values } of work.addons) {
       const schema = addonSchemas[name];
       try {

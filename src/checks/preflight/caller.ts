@@ -5,7 +5,7 @@ import type { Preflight } from "./facts.ts";
 export const cannotSignIn = rule(
   "cannot-sign-in",
   "Whoever runs `up` must be able to sign in, and must be admin to change anything inside the cluster.",
-  function* ({ cluster: { access, config }, work, snapshot: { caller } }: Preflight) {
+  function* ({ cluster: { access, config }, work, facts: { caller } }: Preflight) {
     const entry = access.find(({ principal }) => isCaller(principal, caller));
     const mapped = [...(config.awsAuth?.roles ?? []), ...(config.awsAuth?.users ?? [])].some(({ arn }) =>
       isCaller(arn, caller),
@@ -38,7 +38,7 @@ export const privateEndpoint = rule(
 export const credentialsExpire = rule(
   "credentials-expire",
   "Keys in the environment, which nothing can renew, must outlast the work.",
-  function* ({ work: { minutes, applying }, snapshot: { minutesLeft = minutes } }: Preflight) {
+  function* ({ work: { minutes, applying }, facts: { minutesLeft = minutes } }: Preflight) {
     if (minutesLeft < minutes)
       yield (applying ? error : warning)(
         [],
@@ -51,8 +51,8 @@ export const credentialsExpire = rule(
 export const skipped = rule(
   "check-skipped",
   "Says which check could not be made, as when your role may not read what it needs.",
-  function* ({ snapshot }: Preflight) {
-    for (const { what, reason } of snapshot.skipped ?? [])
+  function* ({ facts }: Preflight) {
+    for (const { what, reason } of facts.skipped ?? [])
       yield warning([], `The check of ${what} was skipped: ${reason}`, "Allow that call, or silence this warning.");
   },
 );

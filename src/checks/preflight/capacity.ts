@@ -1,5 +1,5 @@
-import type { Path } from "../../config/common.ts";
 import { QUOTAS, type QuotaName } from "../../facts/quotas.ts";
+import type { Path } from "../../util/path.ts";
 import { unique } from "../../util/values.ts";
 import { listed } from "../common.ts";
 import { error, rule, warning } from "../rule.ts";
@@ -8,7 +8,7 @@ import type { Preflight } from "./facts.ts";
 export const notOffered = rule(
   "not-offered",
   "Each zone of a new node group must offer one of its instance types.",
-  function* ({ work, snapshot: { offerings } }: Preflight) {
+  function* ({ work, facts: { offerings } }: Preflight) {
     if (!offerings) return;
     for (const { path, instanceTypes, subnets } of work.newMachines) {
       const isGroup = path[0] === "nodeGroups";
@@ -43,7 +43,7 @@ const ADVICE: Record<QuotaName, [Path, string]> = {
 export const overQuota = rule(
   "over-quota",
   "The account's quotas must have room for the new VPC, addresses, node groups and vCPUs.",
-  function* ({ work: { demand }, snapshot: { quotas = {} } }: Preflight) {
+  function* ({ work: { demand }, facts: { quotas = {} } }: Preflight) {
     for (const [key, { limit, used }] of Object.entries(quotas)) {
       const quota = key as QuotaName;
       const [{ name, service, code }, [path, advice]] = [QUOTAS[quota], ADVICE[quota]];

@@ -29,7 +29,7 @@ export interface KeyFacts {
 }
 
 /** What AWS says of the things that a plan relies on. What was not asked is absent, and what does not exist is `null`. */
-export interface Snapshot {
+export interface AccountFacts {
   caller: string;
   /** When credentials that nothing can renew run out. */
   minutesLeft?: number;
@@ -53,5 +53,5 @@ export interface Snapshot {
 export interface Preflight {
   cluster: Cluster;
   work: Work;
-  snapshot: Snapshot;
+  facts: AccountFacts;
 }

@@ -2,8 +2,8 @@ import type { Rule } from "../rule.ts";
 import { addonValues, addonVersion } from "./addons.ts";
 import { cannotSignIn, credentialsExpire, privateEndpoint, skipped } from "./caller.ts";
 import { notOffered, overQuota } from "./capacity.ts";
-import { customImage, missingReference, roleTrust, unusableKey } from "./references.ts";
 import type { Preflight } from "./facts.ts";
+import { customImage, missingReference, roleTrust, unusableKey } from "./references.ts";
 import { endpointExists, loadBalancerSubnets, subnetAddresses, subnetRoute, vpcDns } from "./vpc.ts";
 
 export const PREFLIGHT_RULES: Rule<Preflight>[] = [

@@ -1,8 +1,8 @@
-import type { Path } from "../../config/common.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { matchesWildcard } from "../../model/fargate.ts";
 import { nameInArn } from "../../model/names.ts";
-import { type Complaint, error, rule, warning } from "../rule.ts";
+import type { Path } from "../../util/path.ts";
+import { error, type RuleFinding, rule, warning } from "../rule.ts";
 import type { Preflight } from "./facts.ts";
 
 const AUTO_SCALING_ROLE = "AWSServiceRoleForAutoScaling";
@@ -10,7 +10,7 @@ const AUTO_SCALING_ROLE = "AWSServiceRoleForAutoScaling";
 const ANYONE = /"(Principal|AWS)":\s*"\*"/;
 
 /** The user's own Terraform may be about to make it. */
-function missing({ config }: Cluster, path: Path, what: string): Complaint {
+function missing({ config }: Cluster, path: Path, what: string): RuleFinding {
   return (config.terraform ? warning : error)(
     path,
     `There is no ${what}.`,
@@ -24,9 +24,9 @@ export const missingReference = rule(
   function* ({
     cluster,
     work,
-    snapshot: { roles = {}, policies = {}, keys = {}, securityGroups = {}, keyPairs = {} },
+    facts: { roles = {}, policies = {}, keys = {}, securityGroups = {}, keyPairs = {} },
   }: Preflight) {
-    const made = [...cluster.identities, ...cluster.nodeGroups].flatMap(({ role }) =>
+    const made = [...(cluster.identities ?? []), ...cluster.nodeGroups].flatMap(({ role }) =>
       role.existingArn ? [] : role.name,
     );
     for (const { path, arn } of work.arns) {
@@ -79,7 +79,7 @@ function allows(trust: string, service: string, action: string): boolean {
 export const roleTrust = rule(
   "role-trust",
   "An existing role must trust the service that takes it on. Pod Identity needs sts:TagSession too.",
-  function* ({ cluster, work, snapshot: { roles = {} } }: Preflight) {
+  function* ({ cluster, work, facts: { roles = {} } }: Preflight) {
     for (const { path, arn } of work.arns) {
       const [service, ...actions] = userOf(cluster, path) ?? [];
       const trust = roles[arn]?.trust;
@@ -97,7 +97,7 @@ export const roleTrust = rule(
 export const unusableKey = rule(
   "unusable-key",
   "A KMS key must be enabled and symmetric. One for node disks, the account's default included, must admit Auto Scaling, and one for logs CloudWatch.",
-  function* ({ cluster, work, snapshot: { keys = {} } }: Preflight) {
+  function* ({ cluster, work, facts: { keys = {} } }: Preflight) {
     const onDefault = work.launchingGroups.find(({ diskKey, launchTemplate }) => !diskKey && launchTemplate === true);
     const uses = [...work.arns, ...(onDefault ? [{ path: onDefault.path, key: "diskKey", arn: "default" }] : [])];
     for (const { path, key, arn } of uses) {
@@ -126,7 +126,7 @@ export const unusableKey = rule(
 export const customImage = rule(
   "custom-image",
   "A custom image must be visible to the account, and fit the group's architecture and disk.",
-  function* ({ cluster, work, snapshot: { images = {} } }: Preflight) {
+  function* ({ cluster, work, facts: { images = {} } }: Preflight) {
     for (const {
       path,
       image = "",

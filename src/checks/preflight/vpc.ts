@@ -1,7 +1,7 @@
 import { endpointsOf, FOR_NODES } from "../../model/endpoints.ts";
 import { onePerZone, type Subnet, subnetsIn } from "../../model/network.ts";
-import { unique } from "../../util/values.ts";
-import { listed, sum } from "../common.ts";
+import { sum, unique } from "../../util/values.ts";
+import { listed } from "../common.ts";
 import { error, rule, warning } from "../rule.ts";
 import { addressesPerNode, addressPools } from "../rules/subnet-capacity.ts";
 import type { Preflight } from "./facts.ts";
@@ -13,7 +13,7 @@ const VPC = ["network", "vpcId"];
 export const vpcDns = rule(
   "vpc-dns",
   "An existing VPC needs DNS support, DNS host names, a domain name and Amazon's resolver.",
-  function* ({ cluster: { network }, snapshot: { vpc } }: Preflight) {
+  function* ({ cluster: { network }, facts: { vpc } }: Preflight) {
     if (!vpc) return;
     const attributes = { "dns-support": vpc.dnsSupport, "dns-hostnames": vpc.dnsHostnames };
     for (const [name] of Object.entries(attributes).filter(([, on]) => !on))
@@ -40,7 +40,7 @@ export const vpcDns = rule(
 export const subnetRoute = rule(
   "subnet-route",
   "Nodes in an existing subnet need a working default route or the endpoints for EC2, ECR and S3, and in a public one an address.",
-  function* ({ cluster, work, snapshot: { vpc } }: Preflight) {
+  function* ({ cluster, work, facts: { vpc } }: Preflight) {
     if (!vpc) return;
     const served = (service: string): boolean =>
       endpointsOf(cluster).includes(service) || vpc.endpoints.includes(service);
@@ -79,10 +79,10 @@ export const subnetRoute = rule(
 export const subnetAddresses = rule(
   "subnet-addresses",
   "Existing subnets must still be there, with free addresses for the control plane and the new nodes, and IPv6 where the cluster uses it.",
-  function* ({ cluster: { network, kind }, work, snapshot: { vpc } }: Preflight) {
+  function* ({ cluster: { network, kind }, work, facts: { vpc } }: Preflight) {
     if (!vpc) return;
     const freeIn = ({ key }: Subnet): number => vpc.subnets[key]?.free ?? 0;
-    const forControlPlane = work.newCluster && !kind === "self-managed" ? network.controlPlaneSubnets : [];
+    const forControlPlane = work.newCluster && kind === "eks" ? network.controlPlaneSubnets : [];
     const used = unique(
       [...forControlPlane, ...[...work.newGroups, ...work.newProfiles].flatMap(({ subnets }) => subnets)].map(
         ({ key }) => key,
@@ -107,7 +107,9 @@ export const subnetAddresses = rule(
     for (const { subnets, groups } of addressPools(work.newGroups, network)) {
       const [free, needed] = [
         sum(subnets.map(freeIn)),
-        sum(groups.map((group) => group.initialSize * (kind === "self-managed" ? 1 : addressesPerNode(group, network)))),
+        sum(
+          groups.map((group) => group.initialSize * (kind === "self-managed" ? 1 : addressesPerNode(group, network))),
+        ),
       ];
       if (needed > free)
         yield error(
@@ -122,7 +124,7 @@ export const subnetAddresses = rule(
 export const endpointExists = rule(
   "endpoint-exists",
   "A VPC can have one endpoint with private DNS for each service.",
-  function* ({ cluster, work, snapshot: { vpc } }: Preflight) {
+  function* ({ cluster, work, facts: { vpc } }: Preflight) {
     const isNew = (service: string): boolean =>
       work.created.includes(`aws_vpc_endpoint.${service.replace(/[^\w-]/g, "_")}`);
     const twice = endpointsOf(cluster).filter((service) => isNew(service) && vpc?.endpoints.includes(service));
@@ -138,7 +140,7 @@ export const endpointExists = rule(
 export const loadBalancerSubnets = rule(
   "load-balancer-subnets",
   "Warns when load balancers would find too few of an existing VPC's subnets.",
-  function* ({ cluster: { name, config, network }, snapshot: { vpc } }: Preflight) {
+  function* ({ cluster: { name, config, network }, facts: { vpc } }: Preflight) {
     if (!vpc || !(config.loadBalancerController || config.autoMode)) return;
     for (const [tier, role] of [
       ["public", "kubernetes.io/role/elb"],

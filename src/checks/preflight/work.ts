@@ -1,14 +1,13 @@
-import { formatPath, type Path } from "../../config/common.ts";
-import { isUnder } from "../../config/finding.ts";
 import type { QuotaName } from "../../facts/quotas.ts";
 import type { Addon } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { FargateProfile } from "../../model/fargate.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
+import { formatPath, isUnder, type Path } from "../../util/path.ts";
+import { sum } from "../../util/values.ts";
 import { arnsIn, type NamedArn } from "../rules/arns.ts";
-import { sum } from "../common.ts";
 
-export interface Planned {
+export interface PlannedResource {
   stack: string;
   address: string;
   action: string;
@@ -53,7 +52,7 @@ export interface Work extends Circumstances {
 /** The families that count against the standard vCPU quotas. */
 export const STANDARD_FAMILY = /^(?!dl|hpc|inf|mac|trn)[acdhimrtz]/;
 
-export function workOf(cluster: Cluster, changes: Planned[], circumstances: Circumstances): Work {
+export function workOf(cluster: Cluster, changes: PlannedResource[], circumstances: Circumstances): Work {
   const coming = changes.filter(({ action }) => ["create", "replace", "update"].includes(action));
   const created = coming.filter(({ action }) => action === "create").map(({ address }) => address);
   const count = (type: string): number => created.filter((address) => address.startsWith(`${type}.`)).length;

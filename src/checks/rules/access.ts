@@ -1,13 +1,13 @@
-import type { Path } from "../../config/common.ts";
 import { didYouMean, nearest } from "../../config/suggest.ts";
 import { ACCESS_POLICIES, SERVICE_ACCESS_POLICIES, shortPolicyName } from "../../facts/access-policies.ts";
 import { isAdmin, principalKey } from "../../model/access.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { matchesWildcard } from "../../model/fargate.ts";
 import { BUILT_IN_NAMESPACES } from "../../model/workloads.ts";
+import type { Path } from "../../util/path.ts";
 import { listed, repeats, setKeys } from "../common.ts";
-import { isDnsLabel, nameFix } from "./kubernetes-names.ts";
 import { eksRule, error, rule, warning } from "../rule.ts";
+import { isDnsLabel, nameFix } from "./kubernetes-names.ts";
 
 const RESERVED = /^(system|eks|aws|amazon|iam):/;
 

@@ -1,8 +1,8 @@
-import type { Path } from "../../config/common.ts";
 import { nearest } from "../../config/suggest.ts";
 import { MANAGED_POLICIES } from "../../facts/managed-policies.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { nameInArn } from "../../model/names.ts";
+import type { Path } from "../../util/path.ts";
 import { textsIn } from "../common.ts";
 import { error, rule, warning } from "../rule.ts";
 

@@ -1,5 +1,5 @@
-import type { Path } from "../../config/common.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import type { Path } from "../../util/path.ts";
 import { setKeys } from "../common.ts";
 import { error, rule } from "../rule.ts";
 

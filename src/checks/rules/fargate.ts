@@ -1,5 +1,5 @@
-import { isDnsLabel, nameFix } from "./kubernetes-names.ts";
 import { eksRule, error } from "../rule.ts";
+import { isDnsLabel, nameFix } from "./kubernetes-names.ts";
 
 const LIMIT = 5;
 

@@ -1,14 +1,14 @@
-import type { Path } from "../../config/common.ts";
 import type { IdentityConfig } from "../../config/identity.ts";
 import { didYouMean } from "../../config/suggest.ts";
 import { ADDONS } from "../../facts/addons.ts";
 import type { Cluster, EksCluster } from "../../model/cluster.ts";
 import { runsOnFargate } from "../../model/fargate.ts";
 import type { Role } from "../../model/iam.ts";
+import type { Path } from "../../util/path.ts";
 import { groupBy, isRecord, unique, valueAt } from "../../util/values.ts";
 import { repeats, setKeys } from "../common.ts";
+import { eksRule, error, type RuleFinding, rule, warning } from "../rule.ts";
 import { isDnsLabel, isDnsName, nameFix } from "./kubernetes-names.ts";
-import { type Complaint, eksRule, error, rule, warning } from "../rule.ts";
 
 const STATEMENT_KEYS = [
   "Sid",
@@ -133,7 +133,11 @@ export const iamRole = rule(
   },
 );
 
-function* statementProblems(path: Path, statement: Record<string, unknown>, onResource: boolean): Iterable<Complaint> {
+function* statementProblems(
+  path: Path,
+  statement: Record<string, unknown>,
+  onResource: boolean,
+): Iterable<RuleFinding> {
   const has = (key: string): boolean => key in statement !== `Not${key}` in statement;
   const unknown = Object.keys(statement).filter((key) => !STATEMENT_KEYS.includes(key));
   for (const key of unknown)

@@ -1,9 +1,9 @@
-import type { Path } from "../../config/common.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { GROUP_LABEL } from "../../model/nodes.ts";
+import type { Path } from "../../util/path.ts";
 import { repeats } from "../common.ts";
+import { error, type RuleFinding, rule } from "../rule.ts";
 import { isLabelValue, isQualifiedName } from "./kubernetes-names.ts";
-import { type Complaint, error, rule } from "../rule.ts";
 
 const KUBERNETES_DOMAIN = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
 /** What the NodeRestriction admission plugin lets a kubelet set there. */
@@ -14,7 +14,7 @@ const FORM = "up to 63 letters, digits and - _ . that start and end with a lette
 const EKS_LIMIT = 63;
 const TAINT_LIMIT = 50;
 
-function* malformed(path: Path, key: string, value = ""): Iterable<Complaint> {
+function* malformed(path: Path, key: string, value = ""): Iterable<RuleFinding> {
   if (!isQualifiedName(key))
     yield error(path, `Kubernetes refuses the key ${key}.`, `Use ${FORM}, after an optional example.com/.`);
   if (!isLabelValue(value)) yield error(path, `Kubernetes refuses the value ${JSON.stringify(value)}.`, `Use ${FORM}.`);

@@ -1,9 +1,9 @@
 import ipaddr from "ipaddr.js";
-import type { Path } from "../../config/common.ts";
 import { didYouMean, nearest } from "../../config/suggest.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { endpointsOf } from "../../model/endpoints.ts";
 import { onePerZone, subnetsIn } from "../../model/network.ts";
+import type { Path } from "../../util/path.ts";
 import { repeats, setKeys } from "../common.ts";
 import { error, rule, warning } from "../rule.ts";
 

@@ -3,8 +3,8 @@ import { imageArchitecture } from "../../facts/images.ts";
 import { minorOf } from "../../facts/versions.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { imageTypeOf } from "../../model/node-image.ts";
-import { hasKnownArchitecture } from "./instance-types.ts";
 import { eksRule, error, rule } from "../rule.ts";
+import { hasKnownArchitecture } from "./instance-types.ts";
 
 const IMAGE_TYPES = [
   ...["x86_64_STANDARD", "x86_64_NVIDIA", "x86_64_NEURON", "ARM_64_STANDARD", "ARM_64_NVIDIA"].map(

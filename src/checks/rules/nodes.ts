@@ -4,8 +4,8 @@ import { QUOTAS } from "../../facts/quotas.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
 import { repeats, setKeys } from "../common.ts";
-import { isRange } from "./ranges.ts";
 import { eksRule, error, rule, warning } from "../rule.ts";
+import { isRange } from "./ranges.ts";
 
 const NODES_PER_GROUP = 450;
 const SSH_KEY = /^(ssh-rsa|ssh-ed25519) AAAA[A-Za-z0-9+/]+=*( .*)?$/;
@@ -134,7 +134,7 @@ export const groupKeys = rule(
     for (const group of nodeGroups) {
       const given = config.nodeGroups[group.key];
       if (!given) continue;
-      for (const [keys, kind, fix] of pointlessKeys(group, given))
+      for (const [keys, kind, fix] of pointlessKeys(group, given as NodeGroupConfig))
         for (const key of keys) yield error([...group.path, key], `\`${key}\` has no effect on ${kind}.`, fix);
       if (!group.managed && group.instanceProfile && !group.role.existingArn)
         yield error(

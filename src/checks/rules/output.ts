@@ -1,14 +1,14 @@
-import { formatPath } from "../../config/common.ts";
-import type { Problem } from "../../config/finding.ts";
+import type { RawFinding } from "../../config/finding.ts";
 import { didYouMean } from "../../config/suggest.ts";
-import { SlipwayError } from "../../util/errors.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { compileStacks } from "../../stacks/index.ts";
 import { overriddenBy } from "../../stacks/overrides.ts";
 import { Call, Reference, Template } from "../../terraform/expression.ts";
 import { DeclaredTwice, type Stack } from "../../terraform/stack.ts";
-import { isRecord } from "../../util/values.ts";
-import { sum, walk } from "../common.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { formatPath } from "../../util/path.ts";
+import { isRecord, sum } from "../../util/values.ts";
+import { walk } from "../common.ts";
 import { error, rule, unconfirmed } from "../rule.ts";
 
 export interface Output {
@@ -107,7 +107,7 @@ export const cannotCompile = rule(
 export const OUTPUT_RULES = [userDataSize, invalidOverride, nameClash, cannotCompile];
 
 /** What only the compiled stacks show. A config that has errors already may not compile, and they say why. */
-export function outputProblems(cluster: Cluster, hasErrors: boolean): Problem[] {
+export function outputFindings(cluster: Cluster, hasErrors: boolean): RawFinding[] {
   try {
     const { aws, kubernetes } = compileStacks(cluster);
     return [userDataSize, invalidOverride].flatMap((each) => each.find({ cluster, stacks: [aws, kubernetes] }));

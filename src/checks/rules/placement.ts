@@ -3,8 +3,8 @@ import type { Addon } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { runsOnFargate } from "../../model/fargate.ts";
 import type { NodeGroup, Taint } from "../../model/nodes.ts";
-import { isRecord } from "../../util/values.ts";
-import { hasOtherNodes, sum, walk } from "../common.ts";
+import { isRecord, sum } from "../../util/values.ts";
+import { hasOtherNodes, walk } from "../common.ts";
 import { eksRule, error, warning } from "../rule.ts";
 
 type Toleration = Partial<Taint & { operator: string }>;

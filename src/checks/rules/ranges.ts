@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
-import type { Path } from "../../config/common.ts";
 import { contains, isIpv6, overlaps, prefixLength } from "../../model/cidr.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import type { Path } from "../../util/path.ts";
 import { repeats, textsIn } from "../common.ts";
 import { eksRule, error, rule, warning } from "../rule.ts";
 

@@ -1,23 +1,33 @@
-import type { Path } from "../../config/common.ts";
 import { BASELINE_IOPS, VOLUME_TYPES, type VolumeLimits } from "../../facts/volumes.ts";
 import { EBS_DRIVER } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import type { Path } from "../../util/path.ts";
+import { error, type RuleFinding, rule, warning } from "../rule.ts";
 import { isDnsName, nameFix } from "./kubernetes-names.ts";
-import { type Complaint, error, rule, warning } from "../rule.ts";
 
 /** A volume cannot be smaller than the image's snapshot. Windows has a rule of its own. */
 const IMAGE_GIB = 20;
 
 type Setting = [Path, number | undefined];
 
-function* outside([path, value]: Setting, type: string, unit: string, bounds?: [number, number]): Iterable<Complaint> {
+function* outside(
+  [path, value]: Setting,
+  type: string,
+  unit: string,
+  bounds?: [number, number],
+): Iterable<RuleFinding> {
   if (value === undefined) return;
   if (!bounds) yield error(path, `A ${type} volume takes no \`${path.at(-1)}\`.`, "Remove it, or use gp3.");
   else if (value < bounds[0] || value > bounds[1])
     yield error(path, `This ${type} volume cannot have ${value} ${unit}.`, `Use ${bounds[0]} to ${bounds[1]}.`);
 }
 
-function* speed(type: string, iops: Setting, throughput: Setting, gib = Number.POSITIVE_INFINITY): Iterable<Complaint> {
+function* speed(
+  type: string,
+  iops: Setting,
+  throughput: Setting,
+  gib = Number.POSITIVE_INFINITY,
+): Iterable<RuleFinding> {
   const limits = VOLUME_TYPES[type] as VolumeLimits;
   const bySize = Math.max(gib * (limits.iopsPerGib ?? 1), limits.iops?.[0] ?? 0);
   yield* outside(iops, type, "IOPS", limits.iops && [limits.iops[0], Math.min(limits.iops[1], bySize)]);

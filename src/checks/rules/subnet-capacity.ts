@@ -1,9 +1,9 @@
+import { podAddresses, RESERVED_ADDRESSES } from "../../estimate/capacity/addresses.ts";
 import { addressCount } from "../../model/cidr.ts";
 import { type Network, type Subnet, subnetsIn } from "../../model/network.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
-import { groupBy } from "../../util/values.ts";
-import { podAddresses, RESERVED_ADDRESSES } from "../../estimate/capacity/addresses.ts";
-import { listed, sum } from "../common.ts";
+import { groupBy, sum } from "../../util/values.ts";
+import { listed } from "../common.ts";
 import { eksRule, error, warning } from "../rule.ts";
 
 /** The two pods on the host's network and one more, which makes the CNI take its spares. */

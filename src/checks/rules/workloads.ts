@@ -1,4 +1,3 @@
-import type { Path } from "../../config/common.ts";
 import { switchedOn } from "../../config/common.ts";
 import { LIMITS } from "../../config/limits.ts";
 import { didYouMean } from "../../config/suggest.ts";
@@ -8,9 +7,10 @@ import { KNOWN_CONTROLLER_VERSIONS } from "../../model/features/load-balancer-po
 import { type KubeObject, titleOf } from "../../model/objects.ts";
 import { compressedBytes, fitsInRelease, textOf } from "../../model/shards.ts";
 import { BUILT_IN_NAMESPACES, type Chart } from "../../model/workloads.ts";
+import type { Path } from "../../util/path.ts";
 import { isSet, listed, repeats } from "../common.ts";
-import { isDnsLabel, isDnsName, nameFix } from "./kubernetes-names.ts";
 import { eksRule, error, rule, warning } from "../rule.ts";
+import { isDnsLabel, isDnsName, nameFix } from "./kubernetes-names.ts";
 
 const RELEASE_NAME_LIMIT = 53;
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;

@@ -1,8 +1,8 @@
-import type { Path } from "../../config/common.ts";
 import { REGIONS, ZONES_WITHOUT_EKS, zoneIdPrefix } from "../../facts/regions.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { onePerZone } from "../../model/network.ts";
 import { isZoneId, zoneMatches } from "../../model/zones.ts";
+import type { Path } from "../../util/path.ts";
 import { listed, repeats } from "../common.ts";
 import { eksRule, error, rule, unconfirmed, warning } from "../rule.ts";
 

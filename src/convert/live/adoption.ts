@@ -3,11 +3,14 @@ import { emptyLock, type Lock } from "../../config/lock.ts";
 import { type ClusterConfig, eksSchema } from "../../config/schema.ts";
 import { accessPolicyKey } from "../../model/access.ts";
 import type { EksCluster } from "../../model/cluster.ts";
-import { resolveCluster } from "../../model/resolve.ts";
+import type { LiveCluster } from "../../model/live-cluster.ts";
+import { eksCluster } from "../../model/resolve.ts";
+import { logGroupName } from "../../stacks/aws/control-plane.ts";
+import { IMPORT_IDS } from "../../stacks/import-ids.ts";
 import { merge, nonEmpty, unique } from "../../util/values.ts";
 import { configFromLive, manageableEntries, sharedTags } from "./config.ts";
 import { lockedRelease } from "./nodes.ts";
-import { type LiveCluster, ownTags, type Tags } from "./tags.ts";
+import { ownTags, type Tags } from "./tags.ts";
 
 export interface Adoption {
   config: ClusterConfig;
@@ -31,7 +34,7 @@ export function adoptionOf(live: LiveCluster, imageIds: Record<string, string>):
   const lock = lockOf(live, imageIds);
   const counterparts = counterpartsOf(
     live,
-    resolveCluster({
+    eksCluster({
       config: eksSchema.parse(JSON.parse(JSON.stringify(config))),
       lock,
       attachments: NO_ATTACHMENTS,
@@ -104,10 +107,10 @@ function counterpartsOf(live: LiveCluster, model: EksCluster): Counterpart[] {
     const key = entry?.key ?? model.nodeGroups.find(({ role }) => role.existingArn === principalArn)?.role.key;
     const policies = entry?.policies.map((policy) => ({
       address: `aws_eks_access_policy_association.${accessPolicyKey(entry, policy)}`,
-      id: `${name}#${principalArn}#${policy.arn}`,
+      id: IMPORT_IDS.accessPolicy(name, principalArn, policy.arn),
     }));
     return [
-      { address: `aws_eks_access_entry.${key}`, id: `${name}:${principalArn}`, patch: tagged(tags) },
+      { address: `aws_eks_access_entry.${key}`, id: IMPORT_IDS.part(name, principalArn), patch: tagged(tags) },
       ...(policies ?? []),
     ];
   });
@@ -117,7 +120,7 @@ function counterpartsOf(live: LiveCluster, model: EksCluster): Counterpart[] {
       instance_types: own?.instanceTypes?.length ? undefined : null,
       capacity_type: own?.capacityType === "CAPACITY_BLOCK" ? own.capacityType : undefined,
     };
-    return { address: `aws_eks_node_group.${group.id}`, id: `${name}:${group.name}`, patch };
+    return { address: `aws_eks_node_group.${group.id}`, id: IMPORT_IDS.part(name, group.name), patch };
   });
   const associations = live.associations
     .filter(({ ownerArn }) => !ownerArn)
@@ -132,7 +135,7 @@ function counterpartsOf(live: LiveCluster, model: EksCluster): Counterpart[] {
       };
       return {
         address: `aws_eks_pod_identity_association.${identity?.role.key}`,
-        id: `${name},${each.associationId}`,
+        id: IMPORT_IDS.newerPart(name, each.associationId),
         patch,
       };
     });
@@ -142,7 +145,7 @@ function counterpartsOf(live: LiveCluster, model: EksCluster): Counterpart[] {
       ? [
           {
             address: "aws_cloudwatch_log_group.control_plane",
-            id: `/aws/eks/${name}/cluster`,
+            id: logGroupName(name),
             patch: tagged(logGroup.tags),
           },
         ]
@@ -153,10 +156,10 @@ function counterpartsOf(live: LiveCluster, model: EksCluster): Counterpart[] {
     ...entries,
     ...groups,
     ...associations,
-    ...model.addons.map((addon) => ({ address: `aws_eks_addon.${addon.id}`, id: `${name}:${addon.name}` })),
+    ...model.addons.map((addon) => ({ address: `aws_eks_addon.${addon.id}`, id: IMPORT_IDS.part(name, addon.name) })),
     ...model.fargateProfiles.map((profile) => ({
       address: `aws_eks_fargate_profile.${profile.id}`,
-      id: `${name}:${profile.name}`,
+      id: IMPORT_IDS.part(name, profile.name),
     })),
   ];
 }

@@ -2,9 +2,10 @@ import { parse } from "yaml";
 import type { ClusterConfig } from "../../config/schema.ts";
 import { ACCESS_POLICIES, shortPolicyName } from "../../facts/access-policies.ts";
 import { ADDONS, CORE_ADDONS } from "../../facts/addons.ts";
+import type { LiveCluster } from "../../model/live-cluster.ts";
 import { nonEmpty } from "../../util/values.ts";
 import { nodeGroupConfig } from "./nodes.ts";
-import { type LiveCluster, ownTags, type Tags } from "./tags.ts";
+import { ownTags, type Tags } from "./tags.ts";
 
 const ENTRY_TYPES = { STANDARD: "standard", EC2_LINUX: "linux-nodes", EC2_WINDOWS: "windows-nodes" } as const;
 

@@ -2,8 +2,9 @@ import type { Taint } from "@aws-sdk/client-eks";
 import { emptyLock } from "../../config/lock.ts";
 import type { NodeGroupConfig } from "../../config/nodes.ts";
 import type { ClusterConfig } from "../../config/schema.ts";
+import type { LiveCluster } from "../../model/live-cluster.ts";
 import { imageTypeOf, machineOf } from "../../model/node-image.ts";
-import { type LiveCluster, ownTags, type Tags } from "./tags.ts";
+import { ownTags, type Tags } from "./tags.ts";
 
 type Group = LiveCluster["nodeGroups"][number];
 const EFFECTS = { NO_SCHEDULE: "NoSchedule", NO_EXECUTE: "NoExecute", PREFER_NO_SCHEDULE: "PreferNoSchedule" };

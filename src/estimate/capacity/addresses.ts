@@ -38,9 +38,8 @@ export function addressDemand({ network, nodeGroups, kind }: Cluster): Map<strin
   for (const group of nodeGroups) {
     const nodes = Math.ceil(group.max / group.subnets.length);
     // The pods of a self-managed cluster have a range of their own, outside the VPC.
-    const perNode = kind === "self-managed"
-      ? 0
-      : Math.max(...group.instanceTypes.map((type) => podAddresses(type, group, network)));
+    const perNode =
+      kind === "self-managed" ? 0 : Math.max(...group.instanceTypes.map((type) => podAddresses(type, group, network)));
     for (const subnet of group.subnets) {
       const forPods = subnetsIn(network, "pods").find(({ zone }) => zone?.key === subnet.zone?.key);
       take(subnet, nodes);

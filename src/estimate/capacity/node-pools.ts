@@ -1,8 +1,8 @@
-import type { Path } from "../../config/common.ts";
 import type { NodePoolConfig } from "../../config/features/node-pools.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { autoModeOf } from "../../model/features/auto-mode.ts";
 import { karpenterOf } from "../../model/features/karpenter.ts";
+import type { Path } from "../../util/path.ts";
 import { valueAt } from "../../util/values.ts";
 
 /** Nodes that start when pods wait for them. */

@@ -1,6 +1,6 @@
-import { formatPath, type Path } from "../../config/common.ts";
 import { HOURS_PER_MONTH } from "../../facts/prices.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { formatPath, type Path } from "../../util/path.ts";
 import { type Range, rangeOf } from "../capacity/range.ts";
 
 export const CATEGORIES = ["control plane", "instances", "volumes", "network", "keys"] as const;

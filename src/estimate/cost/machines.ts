@@ -1,6 +1,6 @@
-import type { Path } from "../../config/common.ts";
 import { VOLUMES, type VolumePrices } from "../../facts/prices.ts";
 import type { Machine } from "../../model/node-image.ts";
+import type { Path } from "../../util/path.ts";
 import { type Range, spanOf, times } from "../capacity/range.ts";
 import { type Category, type Charge, hourly, monthly } from "./charge.ts";
 

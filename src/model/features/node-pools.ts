@@ -1,7 +1,7 @@
 import type { Manifest } from "../../config/attachments.ts";
-import type { Path } from "../../config/common.ts";
 import type { NodePoolConfig } from "../../config/features/node-pools.ts";
 import { instanceType } from "../../facts/instance-types.ts";
+import type { Path } from "../../util/path.ts";
 import { merge, nonEmpty, unique } from "../../util/values.ts";
 import { parseTaint } from "../nodes.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { formatPath } from "../../config/common.ts";
 import { JOURNAL } from "../../engine/journal.ts";
 import { EngineFailure } from "../../engine/messages.ts";
 import { SlipwayError } from "../../util/errors.ts";
+import { formatPath } from "../../util/path.ts";
 import { unique } from "../../util/values.ts";
 import { type Comparison, subjectOf } from "../planning/changes.ts";
 

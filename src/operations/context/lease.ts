@@ -6,7 +6,7 @@ import {
   deleteLease,
   givenUp,
   type Intent,
-  type Lease,
+  type LeaseRecord,
   type ProcessId,
   readLease,
   renewed,
@@ -14,21 +14,23 @@ import {
 } from "../../cloud/lease.ts";
 import { follow, stillRunning } from "../../engine/journal.ts";
 import { identify, isRunning, thisMachine } from "../../engine/processes.ts";
+import { packageFile } from "../../toolchain/paths.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { task } from "../../util/events.ts";
-import { packageFile } from "../../toolchain/paths.ts";
 import { merge, unique } from "../../util/values.ts";
 import { waitFor } from "../../util/wait.ts";
 import { reportProgress } from "./progress.ts";
 import type { Session } from "./session.ts";
-import type { Workspace } from "./workspace.ts";
+import { Workspace } from "./workspace.ts";
 
 /** The right to change one cluster, for a whole run. */
-export class Holding {
+export class Lease {
   /** The lease of an earlier run that did not finish. */
-  unfinished?: Lease;
+  unfinished?: LeaseRecord;
   /** Set from the first change on. A run that then fails leaves its lease behind, as a mark. */
   changing = false;
+  /** Set by a run that leaves nothing unfinished, of its own or of an earlier run. */
+  finished = false;
   private readonly id = randomUUID();
   private heartbeat?: ChildProcess;
 
@@ -51,7 +53,7 @@ export class Holding {
       host: hostname(),
       machine: thisMachine(),
     };
-    const lease: Lease = {
+    const lease: LeaseRecord = {
       ...holder,
       since: new Date().toISOString(),
       ...renewed(),
@@ -60,7 +62,6 @@ export class Holding {
     };
     if (!(await writeLease(aws, address, lease, before?.etag))) return this.take();
     this.unfinished = before?.lease;
-    this.workspace.otherRun = before?.lease;
     const settings = JSON.stringify({ region: aws.identity.region, role: aws.identity.role, address, id: this.id });
     this.heartbeat = spawn(process.execPath, [packageFile("dist", "heartbeat.js"), settings], {
       env: target.env,
@@ -84,23 +85,23 @@ export class Holding {
     }));
   }
 
-  private async amend(change: (lease: Lease) => Partial<Lease>): Promise<void> {
+  private async amend(change: (lease: LeaseRecord) => Partial<LeaseRecord>): Promise<void> {
     this.changing = true;
-    const renew = (lease: Lease): Partial<Lease> => ({ ...renewed(), ...change(lease) });
+    const renew = (lease: LeaseRecord): Partial<LeaseRecord> => ({ ...renewed(), ...change(lease) });
     if (await amendLease(this.session.aws, this.workspace.lease, this.id, renew)) return;
     throw new SlipwayError("This run lost its lease: someone unlocked the cluster or took it over.", {
       fix: "Find out who, then run the same command again.",
     });
   }
 
-  async release(finished: boolean): Promise<void> {
+  async release(): Promise<void> {
     if (!this.heartbeat) return;
     const { aws } = this.session;
     // An engine that is still at work needs the lease, and the heartbeat ends with it.
     if (Object.values(this.workspace.engines).some(({ folder }) => stillRunning(folder))) return;
     this.heartbeat.kill();
     const wasOurs = await amendLease(aws, this.workspace.lease, this.id, givenUp);
-    if (wasOurs && (finished || !(this.changing || this.unfinished))) await deleteLease(aws, this.workspace.lease);
+    if (wasOurs && (this.finished || !(this.changing || this.unfinished))) await deleteLease(aws, this.workspace.lease);
   }
 
   /** Waits for an engine that outlived its Slipway on this machine. Refuses while anyone else is at work. */
@@ -130,23 +131,22 @@ export class Holding {
   }
 }
 
-/** `work` says whether it left nothing of an earlier run unfinished. */
-export async function holding<T>(
+export async function withLease<T>(
   session: Session,
-  workspace: Workspace,
   command: string,
-  work: (lease: Holding) => Promise<[T, finished: boolean]>,
+  work: (workspace: Workspace, lease: Lease) => Promise<T>,
 ): Promise<T> {
-  const lease = new Holding(session, workspace, command);
+  const workspace = await Workspace.open(session, "writing");
+  const lease = new Lease(session, workspace, command);
   try {
     // A first run has nowhere to keep a lease until it has been approved.
     if (workspace.hasBackend) await lease.take();
-    const [result, finished] = await work(lease);
-    await lease.release(finished);
+    const result = await work(workspace, lease).finally(() => workspace.discardPlans());
+    await lease.release();
     return result;
   } catch (error) {
     // With expired credentials this fails too, and the lease lapses by itself.
-    await lease.release(false).catch(() => {});
+    await lease.release().catch(() => {});
     throw error;
   }
 }

@@ -1,51 +1,32 @@
-import { Eks } from "../../cloud/eks.ts";
-import type { Connection } from "../../cloud/kubernetes.ts";
-import { eksToken } from "../../cloud/token.ts";
+import type { Addon, Nodegroup } from "@aws-sdk/client-eks";
+import type { UpgradeReadiness } from "../../checks/change/proposal.ts";
+import type { TeardownObstacles } from "../../checks/change/teardown.ts";
+import type { Lock } from "../../config/lock.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import type { Change } from "../planning/changes.ts";
-import { selfManagedPlatform } from "../platforms/self-managed/platform.ts";
-import type { Session } from "./session.ts";
+import type { Change } from "../../stacks/change.ts";
+import type { StoredAttributes } from "../../terraform/state.ts";
+import type { LiveControlPlane } from "../planning/observed.ts";
 
-export interface LiveControlPlane {
-  version: string;
-  /** `ACTIVE` when it is well. */
-  status: string;
-  createdAt?: Date;
-  /** Absent until it has an API. */
-  connection?: Connection;
-}
-
-/** All that differs between running on EKS and on our own control plane. */
-export interface Platform {
+/** All that differs at run time between EKS and our own control plane. An optional part is one that only one of them has. */
+export interface Platform<Kind extends Cluster = Cluster> {
   /** Gives nothing when the cluster does not exist. */
   describe(): Promise<LiveControlPlane | undefined>;
   /** What `slipway token` needs beyond the cluster's name and region. */
   tokenArguments: string[];
-  /** Control-plane machines that are behind their settings, which `settle` will replace. */
-  pending(cluster: Cluster): Promise<Change[]>;
-  /** Runs after each apply of the aws stack and before any worker is touched. It ends when the API serves `cluster`. */
-  settle(cluster: Cluster, force?: boolean): Promise<void>;
-}
+  /** Adds to the lock the releases and images that it lacks for this cluster. */
+  pinVersions(cluster: Kind, lock: Lock): Promise<void>;
 
-export function platformFor(session: Session): Platform {
-  return session.config.controlPlane.type === "eks" ? eksPlatform(session) : selfManagedPlatform(session);
-}
+  managedGroups?(): Promise<Nodegroup[]>;
+  addons?(): Promise<Addon[]>;
+  upgradeReadiness?(): Promise<Omit<UpgradeReadiness, "nodes">>;
+  /** `ids` are those of our resources. */
+  teardownObstacles?(ids: unknown[]): Promise<TeardownObstacles>;
+  /** AWS goes on with what a stopped run asked for, and takes no other request for the same thing meanwhile. */
+  waitUntilIdle?(): Promise<unknown>;
+  hasFailed?(type: string, attributes: StoredAttributes): Promise<boolean>;
 
-function eksPlatform({ aws, config: { name, region }, target }: Session): Platform {
-  return {
-    async describe() {
-      const live = await new Eks(aws, name).cluster();
-      if (!live) return undefined;
-      const { version = "", status = "", endpoint, certificateAuthority, createdAt } = live;
-      const credential = async (): ReturnType<typeof eksToken> => eksToken(await aws.credentials(), region, name);
-      const connection = endpoint
-        ? { endpoint, certificateAuthority: certificateAuthority?.data ?? "", proxy: target.proxy, credential }
-        : undefined;
-      return { version, status, createdAt, connection };
-    },
-    tokenArguments: [],
-    // EKS replaces its own machines, and the provider has waited for that.
-    pending: async () => [],
-    settle: async () => {},
-  };
+  /** Control-plane machines that are behind their settings. */
+  staleMembers?(): Promise<Change[]>;
+  /** Replaces those, and ends when the API serves `cluster`. */
+  rollControlPlane?(cluster: Kind, force?: boolean): Promise<void>;
 }

@@ -5,8 +5,9 @@ import type { Project } from "../../config/project.ts";
 import type { Config } from "../../config/schema.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import type { Emit } from "../../util/events.ts";
-import type { Options } from "./options.ts";
-import { type Platform, platformFor } from "./platform.ts";
+import type { LiveControlPlane } from "../planning/observed.ts";
+import type { Options } from "../planning/options.ts";
+import type { Platform } from "./platform.ts";
 
 /** One command's dealings with one cluster. */
 export class Session {
@@ -19,12 +20,13 @@ export class Session {
   readonly takeOver: string[];
   private api?: Kubernetes;
 
-  private constructor(
+  constructor(
     readonly project: Project,
     readonly target: Target,
     readonly aws: Aws,
     readonly caller: Caller,
     { onEvent, signal, takeOver = [] }: Options,
+    private readonly platformFor: (session: Session) => Platform,
   ) {
     this.config = { ...project.config, state: target.state };
     this.emit = onEvent ?? (() => {});
@@ -33,19 +35,18 @@ export class Session {
     this.platform = platformFor(this);
   }
 
-  static async open(project: Project, target: Target, options: Options): Promise<Session> {
-    const { region, assumeRole, account } = project.config;
-    const aws = new Aws({ env: target.env, region, role: target.role ?? assumeRole });
-    const caller = await aws.caller();
-    if (account && account !== caller.account) throw wrongAccount(caller, account, "config");
-    return new Session(project, target, aws, caller, options);
-  }
-
-  /** A session for another cluster of the same account. */
-  withConfig(changes: Partial<Config>): Promise<Session> {
-    return Session.open({ ...this.project, config: { ...this.project.config, ...changes } }, this.target, {
-      signal: this.signal,
-    });
+  /** The control plane of another cluster of this account and kind, if it exists. */
+  describeOther(name: string, region: string): Promise<LiveControlPlane | undefined> {
+    const project = { ...this.project, config: { ...this.project.config, name, region } };
+    const aws = new Aws({ ...this.aws.identity, region });
+    return new Session(
+      project,
+      this.target,
+      aws,
+      this.caller,
+      { signal: this.signal },
+      this.platformFor,
+    ).platform.describe();
   }
 
   note(message: string): void {
@@ -78,5 +79,11 @@ export function wrongAccount({ account, arn }: Caller, wanted: string, source: s
   return new SlipwayError(`The ${source} is for account ${wanted}, and you are ${arn} in ${account}.`, {
     key: "account",
     fix: "Switch to credentials for that account.",
+  });
+}
+
+export function noCluster({ config }: Session): SlipwayError {
+  return new SlipwayError(`There is no running cluster ${config.name} in ${config.region}.`, {
+    fix: "Create it with `slipway up`.",
   });
 }

@@ -7,7 +7,7 @@ import { DENIED, standInS3 } from "../../../test/support/stand-in-s3.ts";
 import { amendLease, deleteLease, writeLease } from "../../cloud/lease.ts";
 import { NO_ATTACHMENTS } from "../../config/attachments.ts";
 import { emptyLock } from "../../config/lock.ts";
-import { configSchema } from "../../config/schema.ts";
+import { eksSchema } from "../../config/schema.ts";
 import { identify } from "../../engine/processes.ts";
 import { resolveCluster } from "../../model/resolve.ts";
 import { Workspace } from "./workspace.ts";
@@ -26,7 +26,7 @@ async function setUp(settings, answer) {
   const { aws, requests } = await standInS3(answer);
   const workFolder = mkdtempSync(join(tmpdir(), "slipway-test-"));
   onTestFinished(() => rmSync(workFolder, { recursive: true }));
-  const config = configSchema.parse({ ...MINIMAL, account: ACCOUNT, ...settings });
+  const config = eksSchema.parse({ ...MINIMAL, account: ACCOUNT, ...settings });
   const target = { env: {}, workFolder, engine: async () => "true" };
   const session = { aws, config, target, caller: { account: ACCOUNT }, tokenArguments: () => [] };
   const cluster = resolveCluster({ config, lock: emptyLock(), attachments: NO_ATTACHMENTS });
@@ -76,7 +76,7 @@ test.each([
   );
   const workspace = await open();
   await workspace.createBackend();
-  await workspace.stateIfUsed("aws", cluster);
+  await workspace.state("kubernetes", cluster);
   await writeLease(aws, workspace.lease, { id: "a" }, undefined);
   await amendLease(aws, workspace.lease, "a", () => ({}));
   await deleteLease(aws, workspace.lease);

@@ -1,22 +1,48 @@
-import type { Engine } from "../../engine/engine.ts";
-import { type Comparison, subjectOf } from "../planning/changes.ts";
+import type { EngineWork } from "../../engine/engine.ts";
 import { explainFailure } from "../context/failure.ts";
-import type { Holding } from "../context/lease.ts";
 import { reportProgress } from "../context/progress.ts";
-import type { Session } from "../context/session.ts";
+import { type Comparison, subjectOf } from "../planning/changes.ts";
+import type { SavedPlan } from "../planning/stack-plan.ts";
+import { unmark } from "./cordons.ts";
+import { currentPlan, type Run, type StepRun } from "./run.ts";
+
+type Applier = Pick<Run, "session" | "workspace" | "lease">;
 
 /** Applies under the lease, telling of progress and failure in the user's terms. */
 export async function applyStack(
-  session: Session,
-  lease: Holding,
-  engine: Engine,
+  { session, workspace, lease }: Applier,
   comparison: Comparison,
-  what: string[],
+  work: EngineWork,
   addresses: string[],
 ): Promise<void> {
+  const engine = workspace.engines[comparison.name];
   const onMessage = reportProgress(session.emit, (address) => subjectOf(comparison, address).label, addresses);
   await lease.confirm();
-  await engine.apply(what, { onMessage, signal: session.signal, onStart: (id) => lease.confirm(id) }).catch((error) => {
+  await engine.apply(work, { onMessage, signal: session.signal, onStart: (id) => lease.confirm(id) }).catch((error) => {
     throw explainFailure(error, comparison, engine.folder);
   });
+}
+
+export async function applySaved(
+  run: Applier,
+  { comparison, engine: { changes, changedOutputs, file } }: SavedPlan,
+): Promise<void> {
+  const addresses = changes.map(({ address }) => address);
+  if (changes.length + changedOutputs.length > 0) await applyStack(run, comparison, { savedPlan: file }, addresses);
+}
+
+export async function applyAws(run: StepRun): Promise<void> {
+  const plan = await currentPlan(run);
+  if (plan.kind === "saved") await applySaved(run, plan);
+  else {
+    await run.workspace.prepare("aws", run.step.cluster);
+    await applyStack(
+      run,
+      plan.comparison,
+      {},
+      plan.changes.map(({ address }) => address),
+    );
+  }
+  // The API may have gone with a control-plane member, and the cloud controller deletes these Nodes anyway.
+  if (run.api) await unmark(run.api, run.drained).catch(() => {});
 }

@@ -3,8 +3,8 @@ import { editRelease, eraseRelease, readRelease } from "../../cloud/releases.ts"
 import { OBJECT_MARK } from "../../model/names.ts";
 import { MANAGED_LABEL } from "../../stacks/kubernetes/marks.ts";
 import { merge, valueAt } from "../../util/values.ts";
-import type { Comparison } from "../planning/changes.ts";
 import { recordedObjects, withNamespaces } from "../observe/holders.ts";
+import type { Comparison } from "../planning/changes.ts";
 import type { Holder } from "../planning/objects.ts";
 import { helmMarks } from "./hand-over.ts";
 

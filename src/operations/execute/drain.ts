@@ -1,18 +1,16 @@
-import type { V1Node, V1Pod } from "@kubernetes/client-node";
-import { isReady, type Kubernetes, nameOf } from "../../cloud/kubernetes.ts";
+import type { V1Node } from "@kubernetes/client-node";
+import { isReady, type Kubernetes } from "../../cloud/kubernetes.ts";
+import { endInstance } from "../../cloud/machines.ts";
+import { nameOf } from "../../model/objects.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { waitFor } from "../../util/wait.ts";
-import { cordon } from "./cordons.ts";
 import type { Session } from "../context/session.ts";
+import { type GroupInstance, mustLeave, nodesOf } from "../planning/retirement.ts";
+import { cordon, unmark } from "./cordons.ts";
 
 const DRAIN_SECONDS = 15 * 60;
 const FORCED_DRAIN_SECONDS = 60;
 const LOOK_EVERY_MS = 15_000;
-
-export function mustLeave({ metadata, status }: V1Pod): boolean {
-  const boundToNode = metadata?.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node");
-  return !boundToNode && status?.phase !== "Succeeded" && status?.phase !== "Failed";
-}
 
 /** Evicts through the API, so that disruption budgets hold. All are cordoned first, so that no pod moves twice. */
 export async function drain(session: Session, kubernetes: Kubernetes, nodes: V1Node[], force = false): Promise<void> {
@@ -46,9 +44,9 @@ export async function drain(session: Session, kubernetes: Kubernetes, nodes: V1N
 export async function namingHeldPods<T>(
   session: Session,
   kubernetes: Kubernetes | undefined,
-  work: Promise<T>,
+  work: () => Promise<T>,
 ): Promise<T> {
-  if (!kubernetes) return work;
+  if (!kubernetes) return work();
   const sightings = new Map<string, number>();
   const look = async (): Promise<void> => {
     const cordoned = (await kubernetes.nodes()).filter(({ spec }) => spec?.unschedulable);
@@ -66,5 +64,17 @@ export async function namingHeldPods<T>(
     }
   };
   const timer = setInterval(() => look().catch(() => {}), LOOK_EVERY_MS);
-  return work.finally(() => clearInterval(timer));
+  return work().finally(() => clearInterval(timer));
+}
+
+/** Drains the machines and ends them. With `shrink`, their group starts none in their place. */
+export async function retire(
+  session: Session,
+  kubernetes: Kubernetes,
+  machines: GroupInstance[],
+  { shrink, force }: { shrink: boolean; force?: boolean },
+): Promise<void> {
+  await drain(session, kubernetes, nodesOf(machines), force);
+  for (const { id } of machines) await endInstance(session.aws, id, shrink);
+  await unmark(kubernetes, nodesOf(machines));
 }

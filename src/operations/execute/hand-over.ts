@@ -4,9 +4,9 @@ import type { Cluster } from "../../model/cluster.ts";
 import { idOf, type KubeObject } from "../../model/objects.ts";
 import { marksOf } from "../../stacks/kubernetes/marks.ts";
 import { groupBy, mapValues } from "../../util/values.ts";
-import type { Workloads } from "../observe/workloads.ts";
 import { liveValuesOf } from "../planning/drift.ts";
 import { type Holder, type ObjectChange, RELEASE_NAME, RELEASE_NAMESPACE, releaseKey } from "../planning/objects.ts";
+import type { Workloads } from "../planning/workload-changes.ts";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
 
@@ -25,7 +25,7 @@ export function helmMarks(release: Holder["release"]): Record<"labels" | "annota
 export async function handOver(
   kubernetes: Kubernetes,
   cluster: Cluster,
-  { objects, drift, holdings }: Workloads,
+  { objects, drift, holders }: Workloads,
 ): Promise<void> {
   const patches = objects.map((change) => {
     const metadata = newMetadata(cluster, change);
@@ -36,7 +36,7 @@ export async function handOver(
   const arrivals = objects.flatMap(({ to, object, live, recorded }) =>
     to.map((holder) => ({ holder, object: recorded ?? liveValuesOf(object, live) })),
   );
-  const edited = holdings.after.flatMap((holder) =>
+  const edited = holders.after.flatMap((holder) =>
     (drift.get(holder.address)?.edited ?? [])
       // Helm compares the kinds that it knows with the live object by itself.
       .filter(({ wanted }) => isCustom(wanted) && !objects.some(({ object }) => idOf(object) === idOf(wanted)))

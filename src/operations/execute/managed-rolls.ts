@@ -1,12 +1,16 @@
 import { DescribeUpdateCommand, type Nodegroup, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { Eks } from "../../cloud/eks.ts";
-import { formatPath } from "../../config/common.ts";
-import type { State } from "../../stacks/state.ts";
+import type { NodeGroup } from "../../model/nodes.ts";
+import { addressOf } from "../../stacks/change.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { task } from "../../util/events.ts";
-import type { NodeGroup } from "../../model/nodes.ts";
+import { formatPath } from "../../util/path.ts";
 import { waitFor } from "../../util/wait.ts";
 import type { Session } from "../context/session.ts";
+import { stateOf } from "../context/workspace.ts";
+import { unsaved } from "../planning/stack-plan.ts";
+import { applySaved } from "./apply.ts";
+import { currentPlan, planAws, type StepRun } from "./run.ts";
 
 const ROLL_SECONDS = 12 * 3600;
 
@@ -33,13 +37,29 @@ export function rollFor(
   return ours ? { version: group.version, releaseVersion, launchTemplate } : undefined;
 }
 
-/** Gives whether there was a roll to ask for. */
-export async function rollAtPinnedVersions(
-  session: Session,
-  groups: NodeGroup[],
-  state: State,
-  force?: boolean,
-): Promise<boolean> {
+/** Applies the changed launch templates alone, and rolls their managed groups. */
+export async function rollManagedGroups(run: StepRun): Promise<void> {
+  const {
+    session,
+    workspace,
+    lease,
+    step,
+    options: { force },
+  } = run;
+  const { changes, comparison } = await currentPlan(run);
+  const updates = (address: string): boolean =>
+    changes.some((change) => change.address === address && change.action === "update");
+  const groups = step.cluster.nodeGroups.filter(
+    (group) => group.managed && (force || !group.image) && updates(addressOf(group)),
+  );
+  if (groups.length === 0) return;
+  const templates = groups.map(({ id }) => `aws_launch_template.${id}`).filter(updates);
+  if (templates.length > 0) {
+    run.aws = unsaved(run.aws, "outdated");
+    await applySaved(run, await planAws(run, templates));
+  }
+  const state = templates.length > 0 ? await stateOf(workspace.engines.aws) : comparison.state;
+  await lease.confirm();
   const eks = new Eks(session.aws, session.config.name);
   const rolls = groups.map(async (group) => {
     const live = await eks.nodeGroup(group.name);
@@ -47,15 +67,15 @@ export async function rollAtPinnedVersions(
     const templateVersion =
       typeof group.launchTemplate === "object" ? String(group.launchTemplate.version) : own?.toString();
     const roll = live && rollFor(group, live, templateVersion, force);
-    if (!roll) return false;
+    if (!roll) return;
+    run.aws = unsaved(run.aws, "outdated");
     await task(session.emit, `Rolling ${group.label}`, async () => {
       const request = { clusterName: eks.clusterName, nodegroupName: group.name, ...roll, force };
       const { update } = await eks.client.send(new UpdateNodegroupVersionCommand(request));
       await completion(session, eks, group, update?.id);
     });
-    return true;
   });
-  return (await Promise.all(rolls)).includes(true);
+  await Promise.all(rolls);
 }
 
 async function completion(

@@ -1,8 +1,9 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { type Kubernetes, nameOf } from "../../cloud/kubernetes.ts";
+import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { nameOf } from "../../model/objects.ts";
+import type { Change } from "../../stacks/change.ts";
 import { waitFor } from "../../util/wait.ts";
-import type { Change } from "../planning/changes.ts";
 import type { Session } from "../context/session.ts";
 
 const INJECTED = "AWS_CONTAINER_CREDENTIALS_FULL_URI";

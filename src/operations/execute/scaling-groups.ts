@@ -1,51 +1,22 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import { readGroup, resizeGroup } from "../../cloud/machines.ts";
-import { formatPath } from "../../config/common.ts";
-import { task } from "../../util/events.ts";
-import type { Cluster } from "../../model/cluster.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
-import type { Change } from "../planning/changes.ts";
-import { nodesReady } from "./gates.ts";
-import { addressOf, clamp, RESIZE_SECONDS, readMachines, retire } from "../observe/nodes.ts";
-import { needsSurge, surgeMark } from "../planning/retirement.ts";
+import { task } from "../../util/events.ts";
+import { formatPath } from "../../util/path.ts";
 import type { Session } from "../context/session.ts";
-
-/** Unmanaged groups whose instances are behind their launch template. Terraform alone would leave them so. */
-export async function staleGroups({ aws }: Session, cluster: Cluster): Promise<Change[]> {
-  const found = cluster.nodeGroups
-    .filter(({ managed }) => !managed)
-    .map(async (group): Promise<Change[]> => {
-      const stale = (await readGroup(aws, cluster.name, group))?.instances.filter((instance) => instance.stale).length;
-      const about = {
-        stack: "aws",
-        address: addressOf(group),
-        label: group.label,
-        key: formatPath(group.path),
-      } as const;
-      return stale
-        ? [
-            {
-              ...about,
-              action: "roll",
-              details: [`${stale} running on older settings`],
-              drift: [],
-              restartsNodes: true,
-            },
-          ]
-        : [];
-    });
-  return (await Promise.all(found)).flat();
-}
+import { readMachines } from "../observe/nodes.ts";
+import { clamp, needsSurge, surgeMark } from "../planning/retirement.ts";
+import { retire } from "./drain.ts";
+import { RESIZE_SECONDS } from "./resize.ts";
+import { groupsOf, type StepRun } from "./run.ts";
+import { nodesReady } from "./wait.ts";
 
 /** One node at a time: a new one joins before an old one is drained. */
-export async function rollGroups(
-  session: Session,
-  kubernetes: Kubernetes,
-  groups: NodeGroup[],
-  force?: boolean,
-): Promise<void> {
-  for (const group of groups.filter(({ managed }) => !managed)) {
-    for (let more = true; more; ) more = await replaceOne(session, kubernetes, group, force);
+export async function rollScalingGroups(run: StepRun): Promise<void> {
+  const { session, api, plan, options } = run;
+  const restarting = plan.changes.filter(({ restartsNodes }) => restartsNodes).map(({ key }) => key);
+  for (const group of groupsOf(run).filter(({ managed, path }) => !managed && restarting.includes(formatPath(path)))) {
+    for (let more = true; api && more; ) more = await replaceOne(session, api, group, options.force);
   }
 }
 

@@ -1,9 +1,9 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import { isPending, objectsIn, type Release, readRelease } from "../../cloud/releases.ts";
-import { formatPath } from "../../config/common.ts";
 import { groupOf, idOf, type KubeObject } from "../../model/objects.ts";
 import { IMPLIED_OUTPUT } from "../../stacks/kubernetes/namespaces.ts";
 import type { ResourceType } from "../../terraform/stack.ts";
+import { formatPath } from "../../util/path.ts";
 import { groupBy, unique } from "../../util/values.ts";
 import { type Comparison, subjectOf } from "../planning/changes.ts";
 import { type Holder, releaseKey } from "../planning/objects.ts";
@@ -28,7 +28,7 @@ function holderOf(
   implied: string[],
 ): Holder[] {
   const { label, path } = subjectOf(comparison, address);
-  const subject = { address, label, key: formatPath(path) };
+  const subject = { address, label, path, key: formatPath(path) };
   if (type === "helm_release")
     return [{ ...subject, release: { namespace: String(values.namespace), name: String(values.name) }, objects: [] }];
   const kind = KINDS[type];

@@ -3,9 +3,9 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Intent } from "../../cloud/lease.ts";
 import type { Lock } from "../../config/lock.ts";
+import { ID_TAG } from "../../model/names.ts";
 import type { State } from "../../stacks/state.ts";
 import { absentOn, SlipwayError } from "../../util/errors.ts";
-import { ID_TAG } from "../../model/names.ts";
 import { valueAt } from "../../util/values.ts";
 import type { Session } from "../context/session.ts";
 

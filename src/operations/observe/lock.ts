@@ -1,22 +1,32 @@
+import { isDeepStrictEqual } from "node:util";
+import { requireNoErrors } from "../../checks/findings.ts";
+import { runRules } from "../../checks/index.ts";
 import type { Aws } from "../../cloud/aws.ts";
-import { readAddonBuilds, readImage, readInstanceType } from "../../cloud/catalog.ts";
+import { readInstanceType } from "../../cloud/catalog.ts";
 import { readVpc, readZones } from "../../cloud/vpc.ts";
-import { formatPath } from "../../config/common.ts";
 import type { Lock } from "../../config/lock.ts";
-import { SlipwayError } from "../../util/errors.ts";
+import { formatLock } from "../../config/lock.ts";
 import { CHARTS } from "../../facts/charts.ts";
 import { PROVIDERS } from "../../facts/components.ts";
 import { ZONES_WITHOUT_EKS } from "../../facts/regions.ts";
+import { minorsBetween } from "../../facts/versions.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { Inputs } from "../../model/inputs.ts";
 import { namedSubnets, usesExistingVpc } from "../../model/network.ts";
 import { resolveCluster } from "../../model/resolve.ts";
 import { zoneMatches } from "../../model/zones.ts";
-import { groupBy, unique } from "../../util/values.ts";
-import { resolveSelfManaged } from "../platforms/self-managed/pins.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { formatPath } from "../../util/path.ts";
+import { unique } from "../../util/values.ts";
+import type { Session } from "../context/session.ts";
+import type { Observed } from "../planning/observed.ts";
 
 /** Asks AWS for whatever the lock lacks, for each of these Kubernetes minors. It never changes an entry that is there. */
-export async function resolveLock(aws: Aws, account: string, inputs: Inputs, minors: string[]): Promise<Lock> {
+async function resolveLock(
+  { aws, caller: { account }, platform }: Session,
+  inputs: Inputs,
+  minors: string[],
+): Promise<Lock> {
   const { name, region } = inputs.config;
   const lock: Lock = { ...structuredClone(inputs.lock), cluster: name, account, region };
   const at = (version: string): Cluster =>
@@ -31,9 +41,7 @@ export async function resolveLock(aws: Aws, account: string, inputs: Inputs, min
     lock.controlPlaneZones ??= unique(cluster.network.controlPlaneSubnets.flatMap(({ zone }) => zone?.id ?? []));
     for (const [chart, { version }] of Object.entries(CHARTS))
       if (cluster.charts.some((each) => each.name === chart)) lock.charts[chart] ??= version;
-    if (cluster.controlPlane.type === "eks")
-      await Promise.all([pinAddons(aws, cluster, lock), pinImages(aws, cluster, lock)]);
-    else await resolveSelfManaged(aws, cluster, lock);
+    await platform.pinVersions(cluster, lock);
   }
   return lock;
 }
@@ -71,52 +79,53 @@ async function pinNetwork(aws: Aws, { config, network }: Cluster, lock: Lock): P
   }
 }
 
-async function pinInstanceTypes(aws: Aws, { nodeGroups, region }: Cluster, lock: Lock): Promise<void> {
-  for (const group of nodeGroups) {
-    for (const { name } of group.instanceTypes.filter(({ known }) => !known)) {
-      const type = await readInstanceType(aws, name);
-      if (!type)
-        throw new SlipwayError(`There is no instance type ${name} in ${region}.`, {
-          key: formatPath([...group.path, "instanceTypes"]),
-          fix: "Check its spelling.",
-        });
-      lock.instanceTypes[name] = type;
-    }
-  }
-}
-
-async function pinAddons(aws: Aws, { addons, controlPlane: { version } }: Cluster, lock: Lock): Promise<void> {
-  const pins = pinsFor(lock, version).addons;
-  const missing = addons.filter(({ name }) => !pins[name]);
-  const offers = await Promise.all(missing.map(({ name }) => readAddonBuilds(aws, name, version)));
-  for (const [index, { name, path }] of missing.entries()) {
-    const build = offers[index]?.find(({ isDefault }) => isDefault) ?? offers[index]?.[0];
-    if (!build)
-      throw new SlipwayError(`EKS offers no add-on ${name} for Kubernetes ${version}.`, {
-        key: formatPath(path),
-        fix: "Check the add-on's name and the cluster's version.",
-      });
-    pins[name] = build.version;
-  }
-}
-
-async function pinImages(aws: Aws, { nodeGroups, otherImages, controlPlane }: Cluster, lock: Lock): Promise<void> {
+async function pinInstanceTypes(
+  aws: Aws,
+  { nodeGroups, region, kind, controlPlane }: Cluster,
+  lock: Lock,
+): Promise<void> {
   const wanted = [
-    ...nodeGroups.filter(({ image }) => !image),
-    ...otherImages.map((other) => ({ ...other, version: controlPlane.version })),
+    ...nodeGroups.flatMap(({ path, instanceTypes }) =>
+      instanceTypes.map((type) => ({ ...type, path: [...path, "instanceTypes"] })),
+    ),
+    ...(kind === "eks" ? [] : [{ ...controlPlane.instanceType, path: ["controlPlane", "instanceType"] }]),
   ];
-  const unpinned = wanted.filter(({ version, imageType }) => !lock.versions[version]?.images[imageType]);
-  const missing = [...groupBy(unpinned, ({ version, imageType }) => `${version} ${imageType}`).values()].map(
-    ([first]) => first,
-  );
-  const images = await Promise.all(missing.map(({ imageType, version }) => readImage(aws, imageType, version)));
-  for (const [index, { imageType, version, path }] of missing.entries()) {
-    const image = images[index];
-    if (!image)
-      throw new SlipwayError(`AWS publishes no ${imageType} image for Kubernetes ${version}.`, {
+  for (const { name, path } of wanted.filter(({ known }) => !known)) {
+    const type = await readInstanceType(aws, name);
+    if (!type)
+      throw new SlipwayError(`There is no instance type ${name} in ${region}.`, {
         key: formatPath(path),
-        fix: "Choose another `os` or version.",
+        fix: "Check its spelling.",
       });
-    pinsFor(lock, version).images[imageType] = image;
+    lock.instanceTypes[name] = type;
   }
+}
+
+/** Gives the very same cluster for the same lock, so that it is compiled once. */
+export function withLock(cluster: Cluster, lock: Lock): Cluster {
+  const plain = (each: Lock): unknown => JSON.parse(JSON.stringify(each));
+  return isDeepStrictEqual(plain(lock), plain(cluster.lock)) ? cluster : resolveCluster({ ...cluster, lock });
+}
+
+/** Completes the lock, and checks the config both before that and with what it adds. */
+export async function withResolvedLock(session: Session, observed: Observed, locked?: boolean): Promise<Observed> {
+  const { project, config } = session;
+  const { desired: unresolved, live, lockFile } = observed;
+  for (const { incomplete } of Object.values(observed.states)) if (incomplete) throw incomplete;
+  const found = runRules(unresolved);
+  requireNoErrors(
+    project,
+    found.filter(({ online }) => !online),
+  );
+  const lock = await resolveLock(session, unresolved, minorsBetween(live?.version ?? config.version, config.version));
+  if (locked && (!lockFile || formatLock({ ...lock, imports: lockFile.imports }) !== formatLock(lockFile)))
+    throw new SlipwayError(`${session.target.lockPath} would change.`, {
+      fix: "Run `slipway lock`, and commit the result.",
+    });
+  const desired = withLock(unresolved, lock);
+  return {
+    ...observed,
+    desired,
+    findings: requireNoErrors(project, desired === unresolved ? found : runRules(desired)),
+  };
 }

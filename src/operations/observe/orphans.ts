@@ -1,38 +1,36 @@
 import pLimit from "p-limit";
+import { type Foreign, isNamed } from "../../checks/change/owners.ts";
 import type { Arguments, Finder, Found } from "../../cloud/finders.ts";
-import type { Lease } from "../../cloud/lease.ts";
-import { formatPath } from "../../config/common.ts";
-import type { Attributes, State } from "../../stacks/state.ts";
-import type { Cluster } from "../../model/cluster.ts";
 import { ADDRESS_TAG } from "../../model/names.ts";
 import { TRAITS } from "../../stacks/traits.ts";
 import { Reference } from "../../terraform/expression.ts";
-import type { Declared, Stack } from "../../terraform/stack.ts";
+import type { Declared } from "../../terraform/stack.ts";
+import type { StoredAttributes } from "../../terraform/state.ts";
+import { CALLS_AT_ONCE } from "../../util/fan-out.ts";
 import { isRecord, valueAt } from "../../util/values.ts";
-import { type Foreign, isNamed, isOurs } from "../planning/ownership.ts";
 import type { Session } from "../context/session.ts";
+import type { Workspace } from "../context/workspace.ts";
+import { knownAddresses, type Observed } from "../planning/observed.ts";
+import { isOurs } from "../planning/ownership.ts";
+import { withTemporaryGroups } from "../planning/temporary-groups.ts";
 
-/** What exists in the place of the resources that the config wants and the state lacks. */
-export interface Existing {
-  /** Import ids by address: of ours that a run left unrecorded, and of what `--take-over` names. */
-  imports: Record<string, string>;
-  foreign: (Foreign & { address: string })[];
-}
-
-/** IAM throttles early. */
-const CALLS_AT_ONCE = 8;
-
-/** Looks in AWS itself, since the run that made a thing may have been on a machine that is gone. */
-export async function findExisting(
+/**
+ * Finds what exists in the place of the resources that the config wants and the state lacks. It looks in AWS itself, since
+ * the run that made a thing may have been on a machine that is gone.
+ */
+export async function withOrphans(
   { aws, takeOver }: Session,
-  cluster: Cluster,
-  stack: Stack,
-  state: State,
-  unfinished: Lease | undefined,
-): Promise<Existing> {
-  const existing: Existing = { imports: {}, foreign: [] };
+  workspace: Workspace,
+  observed: Observed,
+): Promise<Observed> {
+  const { desired: cluster, live, adopted, unfinished } = observed;
+  // Even with our tags, a cluster that no run of this state has begun is in some other state.
+  if (live && !unfinished && knownAddresses(observed).length === 0) return observed;
+  const state = observed.states.aws;
+  const stack = workspace.compile(unfinished ? withTemporaryGroups(cluster) : cluster).aws;
+  const existing: Observed = { ...observed, orphans: {}, foreign: [] };
   const toLookUp = [...stack.resources].filter(
-    ([address, declared]) => !cluster.lock.imports?.[address] && !isStoredAs(declared, state.resources.get(address)),
+    ([address, declared]) => !adopted[address] && !isStoredAs(declared, state.resources.get(address)),
   );
   if (toLookUp.length === 0) return existing;
   const [{ FINDERS }, { readTagged }] = await Promise.all([
@@ -44,12 +42,11 @@ export async function findExisting(
   const limit = pLimit(CALLS_AT_ONCE);
 
   // The attributes of each resource that is ours, or is about to be. What is a part of one waits here for it.
-  const ours = new Map<string, Attributes | Promise<Attributes | undefined>>();
-  for (const address of Object.keys(cluster.lock.imports ?? {}))
-    ours.set(address, stack.resources.get(address)?.args ?? {});
+  const ours = new Map<string, StoredAttributes | Promise<StoredAttributes | undefined>>();
+  for (const address of Object.keys(adopted)) ours.set(address, stack.resources.get(address)?.args ?? {});
   for (const [address, { attributes }] of state.resources) ours.set(address, attributes);
 
-  async function lookUp(address: string, declared: Declared): Promise<Attributes | undefined> {
+  async function lookUp(address: string, declared: Declared): Promise<StoredAttributes | undefined> {
     const finder = FINDERS[declared.type];
     const args = await evaluate(declared.args, ours);
     const found = finder
@@ -65,7 +62,7 @@ export async function findExisting(
     const stored = state.resources.has(address);
     const foreign = finder && !isOurs(cluster, evidence) && describe(address, declared, finder, args, found, stored);
     if (foreign && !isNamed(foreign, takeOver)) return void existing.foreign.push({ ...foreign, address });
-    if (!stored) existing.imports[address] = found.importId;
+    if (!stored) existing.orphans[address] = found.importId;
     return { ...args, ...found.attributes };
   }
 
@@ -82,7 +79,7 @@ export async function findExisting(
 const NAME_ARGUMENTS = ["name", "key_name", "fargate_profile_name"];
 
 /** One that is to get another name will be made anew, so that name must be free too. */
-function isStoredAs({ args }: Declared, stored: { attributes: Attributes } | undefined): boolean {
+function isStoredAs({ args }: Declared, stored: { attributes: StoredAttributes } | undefined): boolean {
   const isRenamed = (name: string): boolean =>
     typeof args[name] === "string" && args[name] !== stored?.attributes[name];
   return stored !== undefined && !NAME_ARGUMENTS.some(isRenamed);
@@ -104,13 +101,13 @@ function describe(
   const name = args[by.at(-1) as string] as string;
   // A cluster needs `adopt`, and an address that is in use has no room for an import.
   const names = type === "aws_eks_cluster" || stored ? [] : [name, address];
-  return { what: `The ${noun} ${name}`, key: formatPath(subject.path), marks: tags, names };
+  return { what: `The ${noun} ${name}`, path: subject.path, marks: tags, names };
 }
 
 /** The arguments that are known by now. Those of a nested block are named like `alias.name`. */
 async function evaluate(
   args: Record<string, unknown>,
-  ours: Map<string, Attributes | Promise<Attributes | undefined>>,
+  ours: Map<string, StoredAttributes | Promise<StoredAttributes | undefined>>,
   prefix = "",
 ): Promise<Arguments> {
   const values: Arguments = {};

@@ -6,20 +6,19 @@ import { withAwsOutputs } from "../../stacks/kubernetes/aws-outputs.ts";
 import { crdRelease, documentReleases, releaseAddress } from "../../stacks/kubernetes/charts.ts";
 import { renderingFiles } from "../../stacks/kubernetes/render.ts";
 import { unique } from "../../util/values.ts";
-import type { Comparison } from "../planning/changes.ts";
 import type { Workspace } from "../context/workspace.ts";
+import type { Comparison } from "../planning/changes.ts";
+import type { StackPlan } from "../planning/stack-plan.ts";
+import type { Rendered } from "../planning/workload-changes.ts";
 
-/** By address: a release's objects, or the reason why they cannot be known before it is installed. */
-export type Rendered = Map<string, KubeObject[] | string>;
-
-/** The objects that these releases will have. `outputs` are the aws stack's. */
+/** The objects that the changed releases will have. `outputs` are the aws stack's. */
 export async function renderReleases(
   workspace: Workspace,
   kubernetes: Kubernetes | undefined,
-  comparison: Comparison,
+  { comparison, changes }: StackPlan,
   outputs: Record<string, unknown>,
-  addresses: string[],
 ): Promise<Rendered> {
+  const addresses = changes.filter(({ action }) => action !== "delete").map(({ address }) => address);
   const { cluster } = comparison;
   const rendered: Rendered = new Map();
   for (const { name, objects } of documentReleases(cluster).filter(({ name }) =>

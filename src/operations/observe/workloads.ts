@@ -1,7 +1,6 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
-import type { Lease } from "../../cloud/lease.ts";
+import type { LeaseRecord } from "../../cloud/lease.ts";
 import type { Release } from "../../cloud/releases.ts";
-import type { PlannedChange } from "../../engine/messages.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { idOf, type KubeObject, nameOf } from "../../model/objects.ts";
 import { isReleaseMark } from "../../stacks/kubernetes/marks.ts";
@@ -9,33 +8,12 @@ import { valueAt } from "../../util/values.ts";
 import type { Comparison } from "../planning/changes.ts";
 import { editsTo, isWatched } from "../planning/drift.ts";
 import type { Storage } from "../planning/losses.ts";
-import {
-  type Holder,
-  type Holdings,
-  type ObjectChange,
-  objectsToRead,
-  planObjects,
-  releaseKey,
-} from "../planning/objects.ts";
-import { type Foreign, isOurs } from "../planning/ownership.ts";
+import { type Holder, objectsToRead, planObjects, releaseKey } from "../planning/objects.ts";
+import { isOurs } from "../planning/ownership.ts";
+import type { KubernetesPlan, StackPlan } from "../planning/stack-plan.ts";
+import type { Rendered } from "../planning/workload-changes.ts";
+import { type Drift, type Workloads, workloadChanges } from "../planning/workload-changes.ts";
 import { readReleases, recordedObjects, storedHolders, wantedHolders, withNamespaces } from "./holders.ts";
-import type { Rendered } from "./render.ts";
-
-/** What the kubernetes stack's changes come to, object by object. */
-export interface Workloads {
-  holdings: Holdings;
-  objects: ObjectChange[];
-  releases: Map<string, Release>;
-  /** Releases in the place of ours. */
-  foreign: (Foreign & { holder: Holder })[];
-  /** By address: how a release was changed outside. */
-  drift: Map<string, Drift>;
-}
-
-export interface Drift {
-  lines: string[];
-  edited: { wanted: KubeObject; live: KubeObject }[];
-}
 
 /** Import ids of the declared objects that exist and are not in the state. Whether they may be taken is decided later. */
 export async function existingObjects(kubernetes: Kubernetes, comparison: Comparison): Promise<Record<string, string>> {
@@ -48,15 +26,25 @@ export async function existingObjects(kubernetes: Kubernetes, comparison: Compar
   );
 }
 
-export async function observeWorkloads(
+export async function withObjects(
   kubernetes: Kubernetes | undefined,
-  comparison: Comparison,
-  planned: Pick<PlannedChange, "address" | "action">[],
+  resources: StackPlan,
   rendered: Rendered,
-  unfinished: Lease | undefined,
+  unfinished: LeaseRecord | undefined,
+  targets: string[] | undefined,
+): Promise<KubernetesPlan> {
+  const workloads = await observeWorkloads(kubernetes, resources, rendered, unfinished);
+  return { resources, changes: workloadChanges(resources.changes, workloads, targets), rendered, workloads };
+}
+
+async function observeWorkloads(
+  kubernetes: Kubernetes | undefined,
+  { comparison, changes }: StackPlan,
+  rendered: Rendered,
+  unfinished: LeaseRecord | undefined,
 ): Promise<Workloads> {
   const { cluster } = comparison;
-  const actionOn = new Map(planned.map(({ address, action }) => [address, action]));
+  const actionOn = new Map(changes.map(({ address, action }) => [address, action]));
   const stored = storedHolders(comparison);
   const changing = wantedHolders(comparison).filter(({ address }) => actionOn.has(address));
   const releases = kubernetes ? await readReleases(kubernetes, [...stored, ...changing]) : new Map<string, Release>();
@@ -76,7 +64,7 @@ export async function observeWorkloads(
   const wanted = changing.map((holder) => filled(holder, rendered.get(holder.address)));
   const placed = await withNamespaces(kubernetes, [...had, ...wanted]);
   const before = placed.slice(0, had.length);
-  const holdings = {
+  const holders = {
     before,
     after: [...before.filter(({ address }) => !actionOn.has(address)), ...placed.slice(had.length)],
     reinstalled: changing
@@ -88,17 +76,17 @@ export async function observeWorkloads(
   const watched = before
     .slice(0, stored.length)
     .filter((each) => releaseOf(each) && comparison.stack.resources.has(each.address));
-  const toRead = [...objectsToRead(holdings), ...watched.flatMap(({ objects }) => objects.filter(isWatched))];
+  const toRead = [...objectsToRead(holders), ...watched.flatMap(({ objects }) => objects.filter(isWatched))];
   const found = (await kubernetes?.readAll(toRead)) ?? [];
   const live = new Map(found.map((object) => [idOf(object), object]));
   return {
-    holdings,
-    objects: planObjects(cluster, holdings, found),
+    holders,
+    objects: planObjects(cluster, holders, found),
     releases,
     foreign: foreign.map((holder) => ({
       holder,
       what: `The Helm release ${releaseKey(holder)}`,
-      key: holder.key,
+      path: holder.path,
       marks: {},
       names: [holder.key, releaseKey(holder) as string, holder.release?.name as string],
     })),

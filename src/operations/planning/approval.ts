@@ -1,10 +1,13 @@
 import * as z from "zod";
-import type { PlannedChange } from "../../engine/messages.ts";
-import { SlipwayError } from "../../util/errors.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { idOf } from "../../model/objects.ts";
 import type { StackName } from "../../model/state.ts";
+import type { ObjectAction } from "../../stacks/change.ts";
+import { isNodeGroup } from "../../stacks/traits.ts";
+import type { Action } from "../../terraform/state.ts";
+import { SlipwayError } from "../../util/errors.ts";
 import { digest } from "../../util/values.ts";
-import { NODE_GROUP } from "./changes.ts";
+import type { ObjectChange } from "./objects.ts";
 
 const APPROVAL_FORMAT = 1;
 
@@ -19,13 +22,32 @@ const approvalSchema = z.object({
 /** What a plan was made from, as hashes, and what it may do. It holds no value from the config or the state. */
 export type Approval = z.output<typeof approvalSchema>;
 
-export function actionLine(stack: StackName, { action, address }: Pick<PlannedChange, "action" | "address">): string {
+/** One thing that a run may do, to a resource or to a Kubernetes object. */
+export interface ApprovedAction {
+  stack: StackName | "object";
+  action: Action | ObjectAction;
+  address: string;
+}
+
+function lineOf({ stack, action, address }: ApprovedAction): string {
   return `${stack} ${action} ${address}`;
+}
+
+function actionIn(line: string): ApprovedAction {
+  const [, stack, action, address] = /^(\w+) (take over|\w+) (.*)$/s.exec(line) ?? [];
+  return { stack, action, address } as ApprovedAction;
+}
+
+/** New objects are left out: a chart's depend on the cluster. */
+export function objectActions(objects: ObjectChange[]): ApprovedAction[] {
+  return objects
+    .filter(({ action }) => action === "delete" || action === "take over")
+    .map(({ action, object }) => ({ stack: "object", action, address: idOf(object) }));
 }
 
 export function approvalFor(
   { name, region, account, config, lock, attachments }: Cluster,
-  actions: string[],
+  actions: ApprovedAction[],
 ): Approval {
   const hash = (value: unknown): string => digest(value, 64);
   const sorted = (value: unknown): unknown =>
@@ -38,10 +60,10 @@ export function approvalFor(
     );
   const inputs = {
     config: hash(config),
-    lock: hash(sorted({ ...lock, imports: undefined, id: undefined })),
+    lock: hash(sorted({ ...lock, id: undefined })),
     files: hash(attachments),
   };
-  return { format: APPROVAL_FORMAT, cluster: `${account}/${region}/${name}`, inputs, actions };
+  return { format: APPROVAL_FORMAT, cluster: `${account}/${region}/${name}`, inputs, actions: actions.map(lineOf) };
 }
 
 /** Throws unless `given` was made from the same inputs and allows all that `needed` does. */
@@ -56,26 +78,30 @@ export function requireApproved(given: unknown, needed: Approval): void {
     (input) => approved.inputs[input] !== needed.inputs[input],
   );
   if (changed) throw new SlipwayError(`The ${names[changed]} has changed since the plan was approved.`, { fix });
-  requireWithin(approved.actions, needed.actions);
+  requireWithin(approved.actions.map(actionIn), needed.actions.map(actionIn));
 }
 
-/**
- * What may be created or replaced may also be updated, as a later step or a second attempt will. A second attempt may
- * also create what the first deleted in order to replace it, and lift the cordons of its drain.
- */
-export function requireWithin(allowed: string[], actions: string[]): void {
+const ADJUSTING: Action[] = ["update", "import", "roll"];
+
+/** What a later step or a second attempt may do as well. It may create what the first deleted in order to replace it. */
+const ALSO_ALLOWS: Partial<Record<ApprovedAction["action"], Action[]>> = {
+  create: ADJUSTING,
+  import: ADJUSTING,
+  update: ADJUSTING,
+  replace: [...ADJUSTING, "create"],
+};
+
+export function requireWithin(approved: ApprovedAction[], needed: ApprovedAction[]): void {
   const permitted = new Set(
-    allowed.flatMap((line) => [
-      line,
-      line.replace(" replace ", " create "),
-      ...(NODE_GROUP.test(line.replace(/.* /, "")) ? ["aws uncordon nodes"] : []),
-      ...["update", "import", "roll"].map((action) => line.replace(/ (create|replace|import|update) /, ` ${action} `)),
-    ]),
+    approved.flatMap((each) =>
+      [each.action, ...(ALSO_ALLOWS[each.action] ?? [])].map((action) => lineOf({ ...each, action })),
+    ),
   );
-  const beyond = actions.filter((line) => !permitted.has(line));
+  const mayDrain = approved.some(({ address }) => isNodeGroup(address ?? ""));
+  const beyond = needed.filter((each) => !permitted.has(lineOf(each)) && !(each.action === "uncordon" && mayDrain));
   if (beyond.length === 0) return;
   throw new SlipwayError(
-    `This would go beyond what was approved, so it stopped:\n${beyond.map((line) => `  ${line}`).join("\n")}`,
+    `This would go beyond what was approved, so it stopped:\n  ${beyond.map(lineOf).join("\n  ")}`,
     {
       fix: "Something has changed since the plan was made. Plan again to see what.",
     },

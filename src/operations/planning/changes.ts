@@ -1,34 +1,19 @@
 import { NO_ATTACHMENTS } from "../../config/attachments.ts";
-import { formatPath, type Path } from "../../config/common.ts";
-import { type AttributeChange, type Difference, differences } from "../../engine/attribute-changes.ts";
-import type { Action, PlannedChange } from "../../engine/messages.ts";
-import type { State } from "../../stacks/state.ts";
+import type { Applied } from "../../config/record.ts";
+import type { AttributeChange } from "../../engine/attribute-changes.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { resolveCluster } from "../../model/resolve.ts";
 import type { StackName } from "../../model/state.ts";
-import { compileStacks } from "../../stacks/index.ts";
+import { type Change, changeTo } from "../../stacks/change.ts";
+import { compileStacks, type Stacks } from "../../stacks/index.ts";
+import type { State } from "../../stacks/state.ts";
+import { isNodeGroup, traitsAt } from "../../stacks/traits.ts";
 import type { Stack, Subject } from "../../terraform/stack.ts";
-import { isRecord, valueAt } from "../../util/values.ts";
-import type { ObjectAction } from "./objects.ts";
+import type { Action, PlannedChange } from "../../terraform/state.ts";
+import { type Difference, differences } from "../../util/differences.ts";
+import { formatPath, type Path } from "../../util/path.ts";
+import { isRecord, remembered, valueAt } from "../../util/values.ts";
 import { strayGroupSubject } from "./temporary-groups.ts";
-
-/** One thing that will happen to one resource. */
-export interface Change {
-  stack: StackName;
-  address: string;
-  action: Action;
-  /** What it belongs to, like `node group general`. */
-  label: string;
-  /** The config key of that, like `nodeGroups.general`. */
-  key: string;
-  /** What was changed in the file, like `max 4 → 6`. */
-  details: string[];
-  /** What was changed outside, and will be put back. */
-  drift: string[];
-  restartsNodes: boolean;
-  /** What happens to each Kubernetes object of it. `from` is what a moved one belonged to. */
-  objects?: { action: ObjectAction; name: string; from?: string }[];
-}
 
 /** A stack as it should be and as it was last applied. */
 export interface Comparison {
@@ -40,22 +25,9 @@ export interface Comparison {
   appliedStack?: Stack;
 }
 
-export const NODE_GROUP = /^aws_(eks_node_group|autoscaling_group)\./;
 const ROLLING = ["version", "release_version", "launch_template"];
 /** Their values may hold secrets, or be pages long. */
 const UNSHOWN = /values|userData|user_data|manifests|overrides|metadata|data|settings/i;
-
-export function compare(name: StackName, cluster: Cluster, stack: Stack, state: State): Comparison {
-  const appliedCluster = state.applied && resolveCluster({ ...state.applied, attachments: NO_ATTACHMENTS });
-  return {
-    name,
-    cluster,
-    stack,
-    state,
-    appliedCluster,
-    appliedStack: appliedCluster && compileStacks(appliedCluster)[name],
-  };
-}
 
 /** What is in neither config is one of the user's own resources, or came from a file that the config named. */
 export function subjectOf({ stack, appliedStack, name, cluster }: Comparison, address: string): Subject {
@@ -96,36 +68,30 @@ export function describeChanges(
   const { name, state } = comparison;
   const edits = editsOf(comparison);
   const changes = planned.map(({ address, action }): Change => {
-    const { label, path } = subjectOf(comparison, address);
     const found =
       (action === "update" || action === "replace" ? attributes?.get(address) : undefined)?.filter(
         ({ path }) => path[0] !== "tags_all" || !attributes?.get(address)?.some((other) => other.path[0] === "tags"),
       ) ?? [];
     const inFile = edits(address);
     // A group that is made anew differs from the old one in every default that AWS filled in.
-    const remade = action === "replace" && NODE_GROUP.test(address);
+    const remade = action === "replace" && isNodeGroup(address);
     const unexplained = found.filter(({ drifted }) => !drifted && !remade);
     const details = (inFile.length > 0 ? inFile : unexplained).map(inWords);
     if (remade && state.resources.get(address)?.tainted) details.push("tainted in the state");
     const drift =
       action === "create" && state.resources.has(address)
-        ? [address.startsWith("aws_launch_template.") ? "its launch template was deleted" : "it was deleted"]
+        ? [traitsAt(address)?.nodes === "template" ? "its launch template was deleted" : "it was deleted"]
         : found.filter(({ drifted, after }) => drifted && !(remade && after === null)).map(inWords);
-    return {
-      stack: name,
-      address,
-      action,
-      label,
-      key: formatPath(path),
+    return changeTo(name, address, action, subjectOf(comparison, address), {
       details,
       drift,
       restartsNodes:
         restarts(comparison, address, action) ||
-        (NODE_GROUP.test(address) &&
+        (isNodeGroup(address) &&
           found.some(
             ({ path }) => ROLLING.includes(String(path[0])) || path.includes("launch_template_specification"),
           )),
-    };
+    });
   });
   const declared = new Map([...comparison.stack.resources.keys()].map((address, index) => [address, index]));
   const place = ({ address }: Change): number => declared.get(address) ?? declared.size;
@@ -168,7 +134,7 @@ function settingsOf(cluster: Cluster, address: string, path: Path): unknown {
       subnets: group.subnets.map((subnet) => subnet.key),
       tags: { ...tags, ...group.tags },
     };
-  const addon = section === "addons" && cluster.addons.find(({ name }) => name === key);
+  const addon = section === "addons" && cluster.addons?.find(({ name }) => name === key);
   if (addon)
     return {
       version: addon.version,
@@ -203,14 +169,14 @@ function inWords({ path, before, after, sensitive }: Difference & { sensitive?: 
 
 /** A new template version or image recycles every node of a group, and so does removing the group. */
 function restarts({ stack, state }: Comparison, address: string, action: Action): boolean {
-  if (address.startsWith("aws_launch_template."))
-    return action === "update" || (action !== "delete" && state.resources.has(address));
+  const role = traitsAt(address)?.nodes;
+  if (role === "template") return action === "update" || (action !== "delete" && state.resources.has(address));
   if (action === "create" || action === "import") return false;
-  if (action !== "update") return NODE_GROUP.test(address) || address.startsWith("aws_eks_fargate_profile.");
+  if (action !== "update") return role !== undefined;
   const args = stack.resources.get(address)?.args ?? {};
   const stored = state.resources.get(address)?.attributes;
   return (
-    address.startsWith("aws_eks_node_group.") &&
+    role === "group" &&
     ["version", "release_version"].some((name) => stored && args[name] !== undefined && args[name] !== stored[name])
   );
 }
@@ -232,4 +198,21 @@ export function predictChanges(comparison: Comparison): PlannedChange[] {
     [[...state.resources.keys()].filter((address) => !stack.resources.has(address)), "delete"],
   ];
   return actions.flatMap(([addresses, action]) => addresses.map((address) => ({ address, action, drifted: false })));
+}
+
+const appliedOf = remembered((applied: Applied) => {
+  const cluster = resolveCluster({ ...applied, attachments: NO_ATTACHMENTS });
+  return { cluster, stacks: compileStacks(cluster) };
+});
+
+export function compare(name: StackName, cluster: Cluster, stacks: Stacks, state: State): Comparison {
+  const applied = state.applied && appliedOf(state.applied);
+  return {
+    name,
+    cluster,
+    stack: stacks[name],
+    state,
+    appliedCluster: applied?.cluster,
+    appliedStack: applied?.stacks[name],
+  };
 }

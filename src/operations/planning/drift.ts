@@ -1,5 +1,5 @@
-import { formatPath, type Path } from "../../config/common.ts";
 import { type KubeObject, titleOf } from "../../model/objects.ts";
+import { formatPath, type Path } from "../../util/path.ts";
 import { isRecord, valueAt } from "../../util/values.ts";
 
 /** A Job may remove itself, and what is in a Secret is not ours to read out. */

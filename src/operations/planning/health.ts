@@ -1,7 +1,8 @@
 import type { V1Node } from "@kubernetes/client-node";
-import { isReady, nameOf } from "../../cloud/kubernetes.ts";
+import { isReady } from "../../cloud/kubernetes.ts";
 import { CONTROL_PLANE_ROLE } from "../../facts/self-managed.ts";
-import { isOurCordon } from "../execute/cordons.ts";
+import { nameOf } from "../../model/objects.ts";
+import { valueAt } from "../../util/values.ts";
 
 /** A Fargate node runs one pod, and a tainted control-plane node none of the user's. */
 function isWorker({ metadata, spec }: V1Node): boolean {
@@ -23,4 +24,14 @@ export function schedulingIssues(nodes: V1Node[], onDemand: boolean): string[] {
   if (workers.length > 0 && ready.every(({ spec }) => spec?.unschedulable))
     issues.push(`No node can take pods: ${ready.length} cordoned, ${workers.length - ready.length} not Ready.`);
   return issues;
+}
+
+export const CORDON_MARK = "slipway/cordoned";
+
+/** The mark outlives `kubectl uncordon`, so the API's record of who last set the field must agree with it. */
+export function isOurCordon({ metadata, spec }: V1Node): boolean {
+  const setByUs = metadata?.managedFields?.some(
+    ({ manager, fieldsV1 }) => manager === "slipway" && valueAt(fieldsV1, ["f:spec", "f:unschedulable"]),
+  );
+  return Boolean(spec?.unschedulable && metadata?.annotations?.[CORDON_MARK] && setByUs);
 }

@@ -6,12 +6,12 @@ import { merge } from "../../util/values.ts";
 import { lossesOf } from "./losses.ts";
 
 async function lost({ settings, before, changes = [], deleted = [], claims = [], volumes = [], ...more }) {
-  const holder = { key: "manifests", release: {} };
+  const holder = { key: "manifests", path: ["manifests"], release: {} };
   const losses = lossesOf({
     cluster: await clusterWith(settings),
     before: await clusterWith(before),
     callerArn: ADMIN,
-    changes: changes.map((line) => ({ action: line.split(" ")[0], address: line.split(" ")[1], key: "key" })),
+    changes: changes.map((line) => ({ action: line.split(" ")[0], address: line.split(" ")[1], path: ["key"] })),
     objects: deleted.map((object) => ({ action: "delete", object, holder })),
     storage: { claims, volumes },
     ...more,

@@ -1,22 +1,13 @@
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StatefulSet } from "@kubernetes/client-node";
+import type { Loss } from "../../checks/change/proposal.ts";
 import { isAdmin, isCaller } from "../../model/access.ts";
 import { EBS_DRIVER } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { groupOf, isClaim, isKind, type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
+import type { Change } from "../../stacks/change.ts";
 import { dataIn } from "../../stacks/traits.ts";
 import { valueAt } from "../../util/values.ts";
-import type { Change } from "./changes.ts";
 import { namesOf, type ObjectChange } from "./objects.ts";
-
-/** Something that cannot be had back. Only `--allow-delete` with one of `names` lets it through. */
-export interface Loss {
-  what: string;
-  key: string;
-  names: string[];
-  because?: string[];
-  /** How to go on and keep it, other than by undoing the change. */
-  keep?: string;
-}
 
 export interface Storage {
   claims: V1PersistentVolumeClaim[];
@@ -42,13 +33,13 @@ export function lossesOf(outcome: Outcome): Loss[] {
 }
 
 function resourceLosses({ changes, before, cluster }: Outcome): Loss[] {
-  return changes.flatMap(({ address, action, key, details }) => {
+  return changes.flatMap(({ address, action, path, details }) => {
     const type = address.replace(/^(module\.[^.[]+(\[.*?\])?\.)*/, "").replace(/\..*/s, "");
     const what = (action === "delete" || action === "replace") && dataIn({ address, type });
     if (!what) return [];
     const cause = action === "replace" || type === "aws_vpc" ? before && replacingKey(before, cluster) : undefined;
     const keep = action === "delete" ? `run \`slipway forget ${address}\` to keep it` : undefined;
-    return [{ what: `${action} ${what}`, key: cause ?? key, names: [address], because: details, keep }];
+    return [{ what: `${action} ${what}`, path: cause?.split(".") ?? path, names: [address], because: details, keep }];
   });
 }
 
@@ -101,21 +92,19 @@ function deletesItsClaims(object: KubeObject, claim: V1PersistentVolumeClaim): b
 function objectLosses({ objects, storage }: Outcome): Loss[] {
   const losses = objects
     .filter(({ action }) => action === "delete")
-    .flatMap(({ object, live = object, holder: { key, address, release } }): Loss[] => {
+    .flatMap(({ object, live = object, holder: { key, path, address, release } }): Loss[] => {
       const data = dataInObject(object);
       const own = data && {
         what: `delete the ${titleOf(object)}, with ${data}`,
-        key,
-        names: release
-          ? namesOf(object)
-          : [...(key.startsWith("namespaces.") ? [key] : []), ...namesOf(object), address],
+        path,
+        names: release ? namesOf(object) : [...(path[0] === "namespaces" ? [key] : []), ...namesOf(object), address],
         keep: "annotate it with helm.sh/resource-policy=keep to leave it in place",
       };
       const along = (storage?.claims ?? [])
         .filter((claim) => takesAlong(live, claim) || deletesItsClaims(live, claim))
         .map((claim) => ({
           what: `delete the ${titleOf(claim)}, with ${dataInObject(claim)}`,
-          key,
+          path,
           names: namesOf(claim),
           because: [`it goes with the ${titleOf(object)}`],
         }));
@@ -132,14 +121,14 @@ const DRIVERS: Record<string, string> = {
   "aws-mountpoint-s3-csi-driver": "s3.csi.aws.com",
 };
 
-function driverAddons({ addons, selfManaged, storageClasses }: Cluster): string[] {
-  if (selfManaged) return storageClasses.length > 0 ? [EBS_DRIVER] : [];
+function driverAddons({ addons, kind, storageClasses }: Cluster): string[] {
+  if (kind === "self-managed") return storageClasses.length > 0 ? [EBS_DRIVER] : [];
   return addons.map(({ name }) => name).filter((name) => name in DRIVERS);
 }
 
 /** The add-ons with a CSI driver that a change removes. A preserved one runs on. */
 export function removedDrivers(before: Cluster | undefined, after: Cluster): string[] {
-  const preserved = before?.addons.filter(({ preserve }) => preserve).map(({ name }) => name) ?? [];
+  const preserved = before?.addons?.filter(({ preserve }) => preserve).map(({ name }) => name) ?? [];
   return (before ? driverAddons(before) : []).filter((name) => ![...driverAddons(after), ...preserved].includes(name));
 }
 
@@ -157,10 +146,16 @@ function driverLosses({ before, cluster, storage, changes }: Outcome): Loss[] {
         return (volume.spec?.awsElasticBlockStore ? DRIVERS[EBS_DRIVER] : volume.spec?.csi?.driver) === DRIVERS[name];
       });
       if (stranded?.length === 0) return [];
-      const key = name === EBS_DRIVER && cluster.config.storageClasses === false ? "storageClasses" : `addons.${name}`;
+      const path =
+        name === EBS_DRIVER && cluster.config.storageClasses === false ? ["storageClasses"] : ["addons", name];
       const because = stranded ? stranded.map(nameOf) : ["the cluster cannot be asked whether there are any"];
       return [
-        { what: `remove ${name}, without which its claims cannot be mounted`, key, names: [`addons.${name}`], because },
+        {
+          what: `remove ${name}, without which its claims cannot be mounted`,
+          path,
+          names: [`addons.${name}`],
+          because,
+        },
       ];
     });
 }
@@ -183,7 +178,7 @@ const RETAINED: [what: string, address: string, key: string, days: (cluster: Clu
     "etcd snapshots",
     "aws_s3_bucket_lifecycle_configuration.cluster",
     "controlPlane.backupRetentionDays",
-    (each) => each.selfManaged?.backupRetentionDays,
+    (each) => each.controlPlane.backupRetentionDays,
   ],
 ];
 
@@ -191,7 +186,9 @@ function retentionLosses({ cluster, before, changes }: Outcome): Loss[] {
   return RETAINED.flatMap(([what, address, key, daysOf]) => {
     const [had, days] = [before && daysOf(before), daysOf(cluster)];
     const shortened = had !== undefined && days && (had === 0 || days < had) && isUpdated(changes, address);
-    return shortened ? [{ what: `delete the ${what} that are older than ${days} days`, key, names: [key] }] : [];
+    return shortened
+      ? [{ what: `delete the ${what} that are older than ${days} days`, path: key.split("."), names: [key] }]
+      : [];
   });
 }
 
@@ -207,7 +204,7 @@ function clusterSettingLosses({ cluster, before, changes }: Outcome): Loss[] {
   };
   return (["autoMode", "awsAuth"] as const)
     .filter((key) => before?.config[key] && !cluster.config[key] && isUpdated(changes, "aws_eks_cluster.main"))
-    .map((key) => ({ what: consequences[key], key, names: [key] }));
+    .map((key) => ({ what: consequences[key], path: [key], names: [key] }));
 }
 
 function ownAccessLoss({ cluster, before, callerArn }: Outcome): Loss[] {
@@ -218,7 +215,7 @@ function ownAccessLoss({ cluster, before, callerArn }: Outcome): Loss[] {
   return [
     {
       what: `take away your own ${has ? "admin rights" : "access"}`,
-      key: "access",
+      path: ["access"],
       names: [had.principal, `aws_eks_access_entry.${had.key}`],
     },
   ];

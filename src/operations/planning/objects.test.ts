@@ -22,18 +22,18 @@ const theirs = (object) => annotated(object, {});
 const [DATA, API, SHOP] = [claim("data"), account("api"), namespace("shop")];
 
 function planned({ before = [], after = [], live = [], ...more }) {
-  const holdings = {
+  const holders = {
     before,
     after,
     reinstalled: [],
     ownReleases: before.map(({ address }) => `default/${address}`),
     ...more,
   };
-  const asked = objectsToRead(holdings).map(titleOf);
+  const asked = objectsToRead(holders).map(titleOf);
   const addresses = (holders) => holders.map(({ address }) => address).join();
   return planObjects(
     CLUSTER,
-    holdings,
+    holders,
     live.filter((object) => asked.includes(titleOf(object))),
   ).map(({ action, object, from, to }) => `${action} ${object.metadata.name} ${addresses(from)}>${addresses(to)}`);
 }
@@ -109,7 +109,7 @@ describe("what happens to an object", () => {
       { before: [single(SHOP, { borrowed: true })], after: [single(SHOP)], live: [theirs(SHOP)] },
       ["take over shop >own"],
     ],
-  ])("%s", (_, situation, expected) => expect(planned(situation)).toEqual(expected));
+  ])("%s", (_, observed, expected) => expect(planned(observed)).toEqual(expected));
 });
 
 test("two releases cannot have one object, and a chart may share one with its own key", () => {

@@ -1,18 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Foreign, Marks } from "../../checks/change/owners.ts";
 import { idOf, isKind, type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
+import type { ObjectAction } from "../../stacks/change.ts";
+import type { Subject } from "../../terraform/stack.ts";
 import { groupBy } from "../../util/values.ts";
-import { type Foreign, isOurs, type Marks, type Owner } from "./ownership.ts";
+import { isOurs, type Owner } from "./ownership.ts";
 
 export const KEEP_POLICY = "helm.sh/resource-policy";
 export const RELEASE_NAME = "meta.helm.sh/release-name";
 export const RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
 
 /** A resource of the kubernetes stack, with the objects that it keeps in the cluster. */
-export interface Holder {
+export interface Holder extends Subject {
   address: string;
-  /** Its config key, and what the user calls it. */
+  /** Its `path`, as the user writes it. */
   key: string;
-  label: string;
   /** Absent for a resource that is itself one object. */
   release?: { namespace: string; name: string };
   objects: KubeObject[];
@@ -22,7 +24,7 @@ export interface Holder {
   builtIn?: boolean;
 }
 
-export interface Holdings {
+export interface Holders {
   before: Holder[];
   /** One that this run leaves alone is the very same object as in `before`. */
   after: Holder[];
@@ -31,8 +33,6 @@ export interface Holdings {
   /** Releases, as `namespace/name`, that are ours although they may have no record: their install was cut short. */
   ownReleases: string[];
 }
-
-export type ObjectAction = "add" | "change" | "delete" | "move" | "take over" | "leave";
 
 /** What happens to one object, whatever resources it passes between. */
 export interface ObjectChange {
@@ -69,7 +69,7 @@ interface Passage {
 }
 
 /** For each object: who has it, who will, and which of those it leaves and joins. */
-function passages({ before, after, reinstalled }: Holdings): Passage[] {
+function passages({ before, after, reinstalled }: Holders): Passage[] {
   const [old, next] = [byObject(before), byObject(after)];
   const goesOn = (a: Holder, b: Holder): boolean =>
     a.address === b.address && releaseKey(a) === releaseKey(b) && !reinstalled.includes(a.address);
@@ -84,21 +84,21 @@ function passages({ before, after, reinstalled }: Holdings): Passage[] {
 }
 
 /** The objects whose fate depends on what is in the cluster now. */
-export function objectsToRead(holdings: Holdings): KubeObject[] {
-  return passages(holdings).flatMap(({ leaves, joins }) =>
+export function objectsToRead(holders: Holders): KubeObject[] {
+  return passages(holders).flatMap(({ leaves, joins }) =>
     [...joins, ...leaves].slice(0, 1).map(({ object }) => object),
   );
 }
 
-export function planObjects(cluster: Owner, holdings: Holdings, found: KubeObject[]): ObjectChange[] {
+export function planObjects(cluster: Owner, holders: Holders, found: KubeObject[]): ObjectChange[] {
   const existing = new Map(found.map((object) => [idOf(object), object]));
   const inUse = new Set(
-    holdings.after.flatMap(({ release, objects }) => [
+    holders.after.flatMap(({ release, objects }) => [
       release?.namespace,
       ...objects.map(({ metadata }) => metadata?.namespace),
     ]),
   );
-  return passages(holdings).flatMap(({ was, will, leaves, joins }): ObjectChange[] => {
+  return passages(holders).flatMap(({ was, will, leaves, joins }): ObjectChange[] => {
     const { holder, object } = (joins[0] ?? will[0] ?? was[0]) as Held;
     const live = existing.get(idOf(object));
     const holdersOf = (list: Held[]): Holder[] => list.map((each) => each.holder);
@@ -117,7 +117,7 @@ export function planObjects(cluster: Owner, holdings: Holdings, found: KubeObjec
       const evidence = {
         inState: was.some((each) => !each.holder.borrowed),
         marks: live.metadata?.annotations,
-        hangsFromOurs: holder.borrowed || holder.builtIn || holdings.ownReleases.includes(releaseOn(live)),
+        hangsFromOurs: holder.borrowed || holder.builtIn || holders.ownReleases.includes(releaseOn(live)),
       };
       return change(isOurs(cluster, evidence) ? "move" : "take over");
     }
@@ -156,16 +156,16 @@ export function namesOf(object: KubeObject): string[] {
 export function foreignObjects(changes: ObjectChange[]): Foreign[] {
   return changes
     .filter(({ action }) => action === "take over")
-    .map(({ object, live = {}, holder: { key } }) => ({
+    .map(({ object, live = {}, holder: { key, path } }) => ({
       what: `The ${titleOf(object)}`,
-      key,
+      path,
       marks: marksOn(live),
       names: [...namesOf(object), key],
     }));
 }
 
 /** Objects that two releases would take from each other on every run. */
-export function contestedObjects({ after }: Holdings): [KubeObject, Holder, Holder][] {
+export function contestedObjects({ after }: Holders): [KubeObject, Holder, Holder][] {
   return [...byObject(after.filter(({ release }) => release)).values()].flatMap(([first, ...rest]) => {
     const second = rest.find(({ holder }) => holder !== first?.holder);
     return first && second ? [[first.object, first.holder, second.holder]] : [];

@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { clusterWith } from "../../../test/support/cluster.ts";
+import { whoseIs } from "../../checks/change/owners.ts";
 import { compileStacks } from "../../stacks/index.ts";
 import { OTHERS_KEYS } from "../../stacks/kubernetes/marks.ts";
 import { clusterId } from "../observe/identity.ts";
-import { madeByOurCluster } from "../teardown/proof.ts";
-import { isOurs, whoseIs } from "./ownership.ts";
+import { madeByOurCluster } from "../teardown/surroundings.ts";
+import { isOurs } from "./ownership.ts";
 
 const SHOP = { name: "shop", lock: { id: "1" }, config: { tags: {} } };
 

@@ -1,9 +1,9 @@
 import { isClaim, type KubeObject, nameOf } from "../../model/objects.ts";
+import type { Change } from "../../stacks/change.ts";
 import { valueAt } from "../../util/values.ts";
-import type { Change } from "./changes.ts";
-import type { Workloads } from "../observe/workloads.ts";
 import type { Storage } from "./losses.ts";
 import { type Holder, releaseKey } from "./objects.ts";
+import type { Workloads } from "./workload-changes.ts";
 
 export interface Precautions {
   /** By address: how Helm must go about a release in this run alone. */
@@ -16,15 +16,15 @@ export interface Precautions {
 
 export function precautionsFor(
   changes: Change[],
-  { holdings, objects, releases }: Workloads,
+  { holders, objects, releases }: Workloads,
   { claims }: Storage,
   waits: (holder: Holder) => boolean,
 ): Precautions {
   const bound = new Set(claims.filter(({ status }) => status?.phase === "Bound").map(nameOf));
-  const all = holdings.after.filter(({ release }) => release);
+  const all = holders.after.filter(({ release }) => release);
   const changed = all.filter(({ address }) => changes.some((change) => change.address === address));
   const isInstall = (holder: Holder): boolean =>
-    holdings.reinstalled.includes(holder.address) ||
+    holders.reinstalled.includes(holder.address) ||
     !releases.get(releaseKey(holder) as string)?.revisions.some(({ record }) => record.info.status === "deployed");
   const waitsInVain = (holder: Holder): boolean => waits(holder) && hasIdleClaim(holder, bound);
 

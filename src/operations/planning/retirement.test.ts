@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { node } from "../../../test/support/nodes.ts";
-import { surplusCount } from "../observe/nodes.ts";
-import { inRetirementOrder, needsSurge, surgeMark } from "./retirement.ts";
+import { inRetirementOrder, needsSurge, surgeMark, surplusCount } from "./retirement.ts";
 
 const instances = ["fresh", "stale", "surged", "sick", "unjoined"].map((id) => ({ id, stale: id !== "fresh" }));
 const nodes = [node("fresh"), node("stale"), node("surged", surgeMark(4).metadata), node("sick", { ready: false })];

@@ -1,12 +1,13 @@
-import type { V1Node } from "@kubernetes/client-node";
+import type { V1Node, V1Pod } from "@kubernetes/client-node";
 import { isReady } from "../../cloud/kubernetes.ts";
 import { instanceOf, type LiveGroup } from "../../cloud/machines.ts";
+import type { NodeGroup } from "../../model/nodes.ts";
 
 /** On a node for which a roll adds an extra one: the group's size before that. It goes when the node and the extra size do. */
 const SURGE = "slipway/size-before-surge";
 
 /** An instance, with its node if it has joined. */
-export interface Machine {
+export interface GroupInstance {
   id: string;
   stale: boolean;
   ready: boolean;
@@ -17,12 +18,12 @@ export function surgeMark(desired: number): object {
   return { metadata: { annotations: { [SURGE]: String(desired) } } };
 }
 
-function sizeBeforeSurge({ node }: Machine): number {
+function sizeBeforeSurge({ node }: GroupInstance): number {
   return Number(node?.metadata?.annotations?.[SURGE] ?? Number.POSITIVE_INFINITY);
 }
 
 /** False where a stopped roll has added the extra node already. */
-export function needsSurge(machine: Machine, desired: number): boolean {
+export function needsSurge(machine: GroupInstance, desired: number): boolean {
   return desired <= sizeBeforeSurge(machine);
 }
 
@@ -30,9 +31,9 @@ export function needsSurge(machine: Machine, desired: number): boolean {
 export function inRetirementOrder(
   { instances, desired }: Pick<LiveGroup, "instances" | "desired">,
   nodes: V1Node[],
-): Machine[] {
+): GroupInstance[] {
   const byInstance = new Map(nodes.map((node) => [instanceOf(node), node]));
-  const rank = (machine: Machine): number =>
+  const rank = (machine: GroupInstance): number =>
     [!machine.ready, !needsSurge(machine, desired), machine.stale, true].indexOf(true);
   return instances
     .map((instance) => {
@@ -40,4 +41,23 @@ export function inRetirementOrder(
       return { ...instance, node, ready: node !== undefined && isReady(node) };
     })
     .sort((a, b) => rank(a) - rank(b));
+}
+
+export function clamp(size: number, { min, max }: NodeGroup): number {
+  return Math.min(Math.max(size, min), max);
+}
+
+/** How many instances the group's configured size has no room for. */
+export function surplusCount(group: NodeGroup, { desired, instances }: LiveGroup): number {
+  const size = group.desired ?? clamp(desired, group);
+  return size < desired ? Math.max(0, instances.length - size) : 0;
+}
+
+export function nodesOf(machines: GroupInstance[]): V1Node[] {
+  return machines.flatMap(({ node }) => node ?? []);
+}
+
+export function mustLeave({ metadata, status }: V1Pod): boolean {
+  const boundToNode = metadata?.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node");
+  return !boundToNode && status?.phase !== "Succeeded" && status?.phase !== "Failed";
 }

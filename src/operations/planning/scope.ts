@@ -1,16 +1,12 @@
-import type { Kubernetes } from "../../cloud/kubernetes.ts";
-import { formatPath } from "../../config/common.ts";
-import { isUnder } from "../../config/finding.ts";
 import { nearest } from "../../config/suggest.ts";
-import { SlipwayError } from "../../util/errors.ts";
 import type { StackName } from "../../model/state.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { formatPath, isUnder } from "../../util/path.ts";
 import { unique } from "../../util/values.ts";
 import { type Comparison, subjectOf } from "./changes.ts";
-import type { Session } from "../context/session.ts";
-import type { Situation } from "../observe/states.ts";
 
 /** How much of the cluster a run may change. */
-export interface Scope {
+export interface RunScope {
   aws: boolean;
   kubernetes: boolean;
   /** The run is to go on even where the API cannot be reached. */
@@ -36,7 +32,7 @@ export function resourcesOf(key: string, comparisons: Comparison[]): { stack: St
   });
 }
 
-export function scopeOf(only: string | undefined, comparisons: Record<StackName, Comparison>): Scope {
+export function scopeOf(only: string | undefined, comparisons: Record<StackName, Comparison>): RunScope {
   const { stack, state } = comparisons.kubernetes;
   const inUse = stack.resources.size + state.resources.size > 0;
   if (!namesOneThing(only))
@@ -53,20 +49,4 @@ export function scopeOf(only: string | undefined, comparisons: Record<StackName,
 
 export function namesOneThing(only: string | undefined): only is string {
   return only !== undefined && only !== "aws" && only !== "kubernetes";
-}
-
-/** Gives the API if there is one and it answers. Where it is needed and does not, that is said before anything starts. */
-export async function reachApi(
-  session: Session,
-  { live }: Pick<Situation, "live">,
-  { withoutApi }: Scope,
-): Promise<Kubernetes | undefined> {
-  const kubernetes = live?.connection && (await session.kubernetes());
-  const reason = await kubernetes?.unreachable();
-  if (!reason) return kubernetes;
-  if (withoutApi) return undefined;
-  throw new SlipwayError(`The Kubernetes API cannot be reached from here: ${reason}`, {
-    key: "controlPlane.publicAccess",
-    fix: "Run from inside the VPC or from an address in publicAccess, or pass --proxy URL. `--only aws` does all that needs no API.",
-  });
 }

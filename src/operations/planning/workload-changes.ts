@@ -1,21 +1,17 @@
-import type { Problem } from "../../config/finding.ts";
-import { idOf, titleOf } from "../../model/objects.ts";
+import type { Foreign } from "../../checks/change/owners.ts";
+import type { Proposal } from "../../checks/change/proposal.ts";
+import type { Release } from "../../cloud/releases.ts";
+import { type KubeObject, titleOf } from "../../model/objects.ts";
+import type { Change } from "../../stacks/change.ts";
+import { changeTo } from "../../stacks/change.ts";
 import { groupBy } from "../../util/values.ts";
-import type { Change } from "./changes.ts";
-import { refusal } from "../../checks/change/impossible.ts";
-import type { Rendered } from "../observe/render.ts";
-import type { Workloads } from "../observe/workloads.ts";
-import { contestedObjects, type Holder, type ObjectChange } from "./objects.ts";
+import { contestedObjects, foreignObjects, type Holder, type Holders, type ObjectChange } from "./objects.ts";
 
 const MOST_DRIFT_NAMED = 5;
 
-function bare({ address, label, key }: Holder, action: Change["action"]): Change {
-  return { stack: "kubernetes", address, action, label, key, details: [], drift: [], restartsNodes: false };
-}
-
 /** The engine's changes, corrected by what happens to each object and with those objects named. */
 export function workloadChanges(planned: Change[], workloads: Workloads, targets: string[] | undefined): Change[] {
-  const { objects, holdings, foreign, drift } = workloads;
+  const { objects, holders, foreign, drift } = workloads;
   const lettingGo = new Set(
     objects.flatMap(({ from }) => from.filter(({ release }) => !release).map(({ address }) => address)),
   );
@@ -28,16 +24,16 @@ export function workloadChanges(planned: Change[], workloads: Workloads, targets
     // Any other import only brings the state up to date.
     return action === "import" && !takingOver.has(address) ? [] : [change];
   });
-  const implicit = holdings.after
+  const implicit = holders.after
     .filter(({ address }) => !corrected.some((change) => change.address === address))
     .filter((holder) => {
       const drifted = drift.get(holder.address)?.lines.length && (targets?.includes(holder.address) ?? true);
       return drifted || objects.some((each) => each.holder === holder && isShown(each));
     });
   const changes = [
-    ...foreign.map(({ holder }) => bare(holder, "import")),
+    ...foreign.map(({ holder }) => changeTo("kubernetes", holder.address, "import", holder)),
     ...corrected,
-    ...implicit.map((holder) => bare(holder, "update")),
+    ...implicit.map((holder) => changeTo("kubernetes", holder.address, "update", holder)),
   ];
   const shown = groupBy(objects.filter(isShown), ({ holder }) => holder.address);
   return changes.map((change, index) => {
@@ -59,29 +55,34 @@ function isShown({ action, holder, from }: ObjectChange): boolean {
   return holder.release !== undefined || !(action === "add" || (action === "move" && from.length === 0));
 }
 
-/** What an approval must allow beyond the resources. New objects are left out: a chart's depend on the cluster. */
-export function objectLines(objects: ObjectChange[]): string[] {
-  return objects
-    .filter(({ action }) => action === "delete" || action === "take over")
-    .map(({ action, object }) => `object ${action} ${idOf(object)}`);
+/** What the kubernetes stack's changes come to, object by object. */
+export interface Workloads {
+  holders: Holders;
+  objects: ObjectChange[];
+  releases: Map<string, Release>;
+  /** Releases in the place of ours. */
+  foreign: (Foreign & { holder: Holder })[];
+  /** By address: how a release was changed outside. */
+  drift: Map<string, Drift>;
 }
 
-export function workloadFindings({ holdings }: Workloads, rendered: Rendered): Problem[] {
-  const contested = contestedObjects(holdings).map(([object, first, second]) =>
-    refusal(
-      "duplicate-object",
-      second.key,
-      `${titleOf(object)} is in both ${first.label} and ${second.label}.`,
-      "Keep one of them.",
-    ),
-  );
-  const unrendered = holdings.after.flatMap(({ address, key }): Problem[] => {
-    const reason = rendered.get(address);
-    if (typeof reason !== "string") return [];
-    const message = `This chart does not render ahead of its install, so the plan cannot name its objects: ${reason}`;
-    const fix =
-      "If that is a mistake, fix it. Otherwise go on: no claim, volume, namespace or CRD that it drops is deleted.";
-    return [{ ...refusal("unrendered-chart", key, message, fix), severity: "warning" }];
+export interface Drift {
+  lines: string[];
+  edited: { wanted: KubeObject; live: KubeObject }[];
+}
+
+/** By address: a release's objects, or the reason why they cannot be known before it is installed. */
+export type Rendered = Map<string, KubeObject[] | string>;
+
+/** What the rules about a change need to know of the objects. */
+export function objectConflicts(
+  plan: { workloads: Workloads; rendered: Rendered } | undefined,
+): Pick<Proposal, "foreign" | "contested" | "unrendered"> {
+  if (!plan) return { foreign: [], contested: [], unrendered: [] };
+  const { holders, objects, foreign } = plan.workloads;
+  const unrendered = holders.after.flatMap(({ address, path }) => {
+    const reason = plan.rendered.get(address);
+    return typeof reason === "string" ? [{ path, reason }] : [];
   });
-  return [...contested, ...unrendered];
+  return { foreign: [...foreign, ...foreignObjects(objects)], contested: contestedObjects(holders), unrendered };
 }

@@ -1,8 +1,8 @@
 import type { V1Service } from "@kubernetes/client-node";
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
+import { type KubeObject, titleOf } from "../../model/objects.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { task } from "../../util/events.ts";
-import { type KubeObject, titleOf } from "../../model/objects.ts";
 import { waitFor } from "../../util/wait.ts";
 import type { Session } from "../context/session.ts";
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ControllerCreated, findInVpc, findVolumes, type Site } from "../../cloud/controller-created.ts";
+import type { Cluster } from "../../model/cluster.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { task } from "../../util/events.ts";
-import type { Cluster } from "../../model/cluster.ts";
 import { waitFor } from "../../util/wait.ts";
 import type { Session } from "../context/session.ts";
-import { madeByOurCluster, type Surroundings } from "./proof.ts";
+import { madeByOurCluster, type Surroundings } from "./surroundings.ts";
 
 const SWEEP_SECONDS = 10 * 60;
 

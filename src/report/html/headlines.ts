@@ -1,10 +1,10 @@
+import type { CheckResult } from "../../api/offline.ts";
+import type { Finding } from "../../config/finding.ts";
 import type { Capacity } from "../../estimate/capacity/index.ts";
 import { poolsOf } from "../../estimate/capacity/node-pools.ts";
 import type { Cost } from "../../estimate/cost/index.ts";
-import { formatPath } from "../../config/common.ts";
-import type { Finding } from "../../config/finding.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import type { CheckResult } from "../../checks/findings.ts";
+import { formatPath } from "../../util/path.ts";
 import { unique } from "../../util/values.ts";
 import { span } from "../figures.ts";
 import { counted } from "../style.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { clusterWith } from "../../../test/support/cluster.ts";
 import { ADMIN, MINIMAL } from "../../../test/support/folder.ts";
+import { report } from "../../api/offline.ts";
 import { capacityOf } from "../../estimate/capacity/index.ts";
 import { costOf } from "../../estimate/cost/index.ts";
-import { report } from "../../api/offline.ts";
 import { merge } from "../../util/values.ts";
 import { reportAsHtml } from "./index.ts";
 

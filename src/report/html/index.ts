@@ -1,7 +1,7 @@
 import manifest from "../../../package.json" with { type: "json" };
+import type { CheckResult } from "../../api/offline.ts";
 import { EKS_VERSIONS } from "../../facts/versions.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import type { CheckResult } from "../../checks/findings.ts";
 import { accessSection } from "./access.ts";
 import { headlines } from "./headlines.ts";
 import { html, joined, Markup } from "./markup.ts";

@@ -1,5 +1,5 @@
-import type { Capacity } from "../../estimate/capacity/index.ts";
 import type { IngressRule } from "../../config/control-plane.ts";
+import type { Capacity } from "../../estimate/capacity/index.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { endpointsOf } from "../../model/endpoints.ts";
 import { natSubnets } from "../../model/network.ts";

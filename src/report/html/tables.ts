@@ -1,11 +1,11 @@
+import type { Finding } from "../../config/finding.ts";
 import { type Capacity, totalCompute } from "../../estimate/capacity/index.ts";
 import { poolsOf } from "../../estimate/capacity/node-pools.ts";
 import type { Range } from "../../estimate/capacity/range.ts";
 import { type Cost, totalOf } from "../../estimate/cost/index.ts";
-import { formatPath } from "../../config/common.ts";
-import type { Finding } from "../../config/finding.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
+import { formatPath } from "../../util/path.ts";
 import { groupBy } from "../../util/values.ts";
 import { computeCells, GROUPS_SHOWN, poolVcpus } from "../capacity.ts";
 import { basisOf, billOf, omissionsOf, termsOf } from "../cost.ts";

@@ -3,9 +3,9 @@ import { CloudWatchLogsClient, CreateLogGroupCommand } from "@aws-sdk/client-clo
 import * as EC2 from "@aws-sdk/client-ec2";
 import type * as EKS from "@aws-sdk/client-eks";
 import ipaddr from "ipaddr.js";
-import { absentOn } from "../../util/errors.ts";
 import { dnsSuffixOf, ZONES_WITHOUT_EKS } from "../../facts/regions.ts";
 import { DEFAULT_VERSION, EKS_VERSIONS } from "../../facts/versions.ts";
+import { absentOn } from "../../util/errors.ts";
 import { startKubernetes } from "../kubernetes/control-plane.ts";
 import { Kubelets } from "../kubernetes/kubelet.ts";
 import { runLoadBalancers } from "../kubernetes/load-balancers.ts";

@@ -112,7 +112,7 @@ function adoptedTemplate(stack: Stack, group: NodeGroup, id: string): Text {
   const template = stack.declared("aws_launch_template", id);
   if (!stack.resources.has(template.address))
     stack.scope("nodes", group).resource("aws_launch_template", id, { lifecycle: { ignore_changes: "all" } });
-  stack.importing(template.address, id);
+  stack.imports[template.address] = id;
   return template.id;
 }
 

@@ -1,6 +1,6 @@
-import type { Cluster, EksCluster } from "../../../model/cluster.ts";
+import type { EksCluster } from "../../../model/cluster.ts";
 import { autoModeOf } from "../../../model/features/auto-mode.ts";
-import { eksRule, error, rule } from "../../rule.ts";
+import { eksRule, error } from "../../rule.ts";
 
 export const autoModeConflicts = eksRule(
   "auto-mode",

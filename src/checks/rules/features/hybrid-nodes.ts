@@ -1,7 +1,7 @@
 import { contains, overlaps } from "../../../model/cidr.ts";
-import type { Cluster, EksCluster } from "../../../model/cluster.ts";
+import type { EksCluster } from "../../../model/cluster.ts";
+import { eksRule, error, warning } from "../../rule.ts";
 import { PRIVATE_RANGES } from "../ranges.ts";
-import { eksRule, error, rule, warning } from "../../rule.ts";
 
 export const hybridNodes = eksRule(
   "hybrid-nodes",

@@ -1,5 +1,5 @@
-import type { Cluster, EksCluster } from "../../../model/cluster.ts";
-import { eksRule, error, rule } from "../../rule.ts";
+import type { EksCluster } from "../../../model/cluster.ts";
+import { eksRule, error } from "../../rule.ts";
 
 export const ipv6 = eksRule(
   "ipv6",

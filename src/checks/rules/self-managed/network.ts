@@ -1,6 +1,6 @@
 import { addressAt, addressCount, isIpv6, overlaps, prefixLength } from "../../../model/cidr.ts";
 import { subnetsIn } from "../../../model/network.ts";
-import { sum } from "../../common.ts";
+import { sum } from "../../../util/values.ts";
 import { error, warning } from "../../rule.ts";
 import { at, ownRule } from "./rule.ts";
 

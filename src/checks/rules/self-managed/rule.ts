@@ -1,12 +1,12 @@
 import type { Cluster, SelfManagedCluster } from "../../../model/cluster.ts";
 import type { OwnControlPlane } from "../../../model/self-managed/control-plane.ts";
-import { type Complaint, type Rule, rule } from "../../rule.ts";
+import { type Rule, type RuleFinding, rule } from "../../rule.ts";
 
 /** A rule that says nothing about EKS. */
 export function ownRule(
   name: string,
   about: string,
-  find: (cluster: SelfManagedCluster, own: OwnControlPlane) => Iterable<Complaint>,
+  find: (cluster: SelfManagedCluster, own: OwnControlPlane) => Iterable<RuleFinding>,
 ): Rule<Cluster> {
   return rule(name, about, (cluster: Cluster) =>
     cluster.kind === "self-managed" ? find(cluster, cluster.controlPlane) : [],

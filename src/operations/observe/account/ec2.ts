@@ -1,8 +1,8 @@
 import * as EC2 from "@aws-sdk/client-ec2";
-import type { Snapshot, SubnetFacts, VpcFacts } from "../../../checks/preflight/facts.ts";
-import { CLUSTER_TAG } from "../../../model/names.ts";
+import type { AccountFacts, SubnetFacts, VpcFacts } from "../../../checks/preflight/facts.ts";
 import { type Aws, collect, filters, tagsOf } from "../../../cloud/aws.ts";
 import { readRouteTables, readSubnets, routeTableOf } from "../../../cloud/vpc.ts";
+import { CLUSTER_TAG } from "../../../model/names.ts";
 
 function byKey<T>(keys: string[], find: (key: string) => T | undefined): Record<string, T | null> {
   return Object.fromEntries(keys.map((key) => [key, find(key) ?? null]));
@@ -60,7 +60,7 @@ async function readDhcp(client: EC2.EC2Client, vpcId: string): Promise<VpcFacts[
   return options && { domainName: valuesOf("domain-name")[0], nameServers: valuesOf("domain-name-servers") };
 }
 
-export async function readOfferings(aws: Aws, types: string[]): Promise<Snapshot["offerings"]> {
+export async function readOfferings(aws: Aws, types: string[]): Promise<AccountFacts["offerings"]> {
   const pages = EC2.paginateDescribeInstanceTypeOfferings(
     { client: aws.client(EC2.EC2Client) },
     { LocationType: "availability-zone", ...filters({ "instance-type": types }) },
@@ -74,7 +74,7 @@ export async function readOfferings(aws: Aws, types: string[]): Promise<Snapshot
   );
 }
 
-export async function readSecurityGroupVpcs(aws: Aws, ids: string[]): Promise<Snapshot["securityGroups"]> {
+export async function readSecurityGroupVpcs(aws: Aws, ids: string[]): Promise<AccountFacts["securityGroups"]> {
   const { SecurityGroups } = await aws
     .client(EC2.EC2Client)
     .send(new EC2.DescribeSecurityGroupsCommand(filters({ "group-id": ids })));
@@ -82,12 +82,12 @@ export async function readSecurityGroupVpcs(aws: Aws, ids: string[]): Promise<Sn
 }
 
 /** It lists them all, because a filter would read some characters of a name as a pattern. */
-export async function readKeyPairs(aws: Aws, names: string[]): Promise<Snapshot["keyPairs"]> {
+export async function readKeyPairs(aws: Aws, names: string[]): Promise<AccountFacts["keyPairs"]> {
   const { KeyPairs } = await aws.client(EC2.EC2Client).send(new EC2.DescribeKeyPairsCommand({}));
   return byKey(names, (name) => KeyPairs?.some(({ KeyName }) => KeyName === name) || undefined);
 }
 
-export async function readImages(aws: Aws, ids: string[]): Promise<Snapshot["images"]> {
+export async function readImages(aws: Aws, ids: string[]): Promise<AccountFacts["images"]> {
   const command = new EC2.DescribeImagesCommand({ IncludeDeprecated: true, ...filters({ "image-id": ids }) });
   const { Images } = await aws.client(EC2.EC2Client).send(command);
   return byKey(ids, (id) => {

@@ -1,10 +1,10 @@
 import { EC2Client, GetEbsDefaultKmsKeyIdCommand } from "@aws-sdk/client-ec2";
 import { GetPolicyCommand, GetRoleCommand, IAMClient, paginateListRoles } from "@aws-sdk/client-iam";
 import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
-import type { KeyFacts, Snapshot } from "../../../checks/preflight/facts.ts";
-import { absentOn } from "../../../util/errors.ts";
-import { nameInArn } from "../../../model/names.ts";
+import type { AccountFacts, KeyFacts } from "../../../checks/preflight/facts.ts";
 import { type Aws, collect } from "../../../cloud/aws.ts";
+import { nameInArn } from "../../../model/names.ts";
+import { absentOn } from "../../../util/errors.ts";
 
 /** IAM throttles early, so above this one listing is quicker than a call for each. */
 const FEW_ROLES = 15;
@@ -14,7 +14,7 @@ export function briefly(): { abortSignal: AbortSignal } {
   return { abortSignal: AbortSignal.timeout(60_000) };
 }
 
-export async function readRoles(aws: Aws, arns: string[]): Promise<Snapshot["roles"]> {
+export async function readRoles(aws: Aws, arns: string[]): Promise<AccountFacts["roles"]> {
   const client = aws.client(IAMClient);
   const found =
     arns.length > FEW_ROLES

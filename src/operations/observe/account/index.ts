@@ -1,19 +1,19 @@
 import { DescribeAddonConfigurationCommand, EKSClient } from "@aws-sdk/client-eks";
-import type { Snapshot } from "../../../checks/preflight/facts.ts";
+import type { AccountFacts } from "../../../checks/preflight/facts.ts";
 import type { Work } from "../../../checks/preflight/work.ts";
-import { absentOn } from "../../../util/errors.ts";
+import type { Aws, Caller } from "../../../cloud/aws.ts";
+import { readAddonBuilds } from "../../../cloud/catalog.ts";
 import { QUOTAS, type QuotaName } from "../../../facts/quotas.ts";
 import type { Addon } from "../../../model/addons.ts";
 import type { Cluster } from "../../../model/cluster.ts";
+import { absentOn } from "../../../util/errors.ts";
 import { nonEmpty, unique } from "../../../util/values.ts";
-import type { Aws, Caller } from "../../../cloud/aws.ts";
-import { readAddonBuilds } from "../../../cloud/catalog.ts";
 import { readImages, readKeyPairs, readOfferings, readSecurityGroupVpcs, readVpcFacts } from "./ec2.ts";
 import { readKey, readPolicy, readRoles } from "./iam.ts";
 import { readQuota } from "./quotas.ts";
 
 /** Asks AWS, all at once, only what this work depends on. A question that fails is noted as skipped. */
-export async function readSnapshot(aws: Aws, caller: Caller, cluster: Cluster, work: Work): Promise<Snapshot> {
+export async function readAccount(aws: Aws, caller: Caller, cluster: Cluster, work: Work): Promise<AccountFacts> {
   const skipped = new Map<string, string>();
   const ask = <T>(what: string, read: () => Promise<T>): Promise<T | undefined> =>
     read().catch((error) => void skipped.set(what, error.message || error.name));
@@ -86,7 +86,7 @@ export async function readSnapshot(aws: Aws, caller: Caller, cluster: Cluster, w
       groups.flatMap(({ image }) => image ?? []),
       (ids) => readImages(aws, ids),
     ),
-  } satisfies { [Key in keyof Snapshot]?: Promise<Snapshot[Key]> };
+  } satisfies { [Key in keyof AccountFacts]?: Promise<AccountFacts[Key]> };
 
   const answers = await Promise.all(Object.entries(questions).map(async ([key, answer]) => [key, await answer]));
   return {

@@ -9,13 +9,13 @@ import {
   GetServiceQuotaCommand,
   ServiceQuotasClient,
 } from "@aws-sdk/client-service-quotas";
-import { sum } from "../../../checks/common.ts";
 import { STANDARD_FAMILY } from "../../../checks/preflight/work.ts";
-import { absentOn } from "../../../util/errors.ts";
-import { instanceType } from "../../../facts/instance-types.ts";
-import { QUOTAS, type QuotaName } from "../../../facts/quotas.ts";
 import { type Aws, collect, filters } from "../../../cloud/aws.ts";
 import { Eks } from "../../../cloud/eks.ts";
+import { instanceType } from "../../../facts/instance-types.ts";
+import { QUOTAS, type QuotaName } from "../../../facts/quotas.ts";
+import { absentOn } from "../../../util/errors.ts";
+import { sum } from "../../../util/values.ts";
 import { briefly } from "./iam.ts";
 
 export async function readQuota(aws: Aws, quota: QuotaName, cluster: string): Promise<{ limit: number; used: number }> {

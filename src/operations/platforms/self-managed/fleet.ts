@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../../../cloud/cluster-bucket.ts";
 import type { LiveMember } from "../../../cloud/members.ts";
-import { SlipwayError } from "../../../util/errors.ts";
 import { BUCKET_KEYS, type Order, PROTOCOL, type Report, type Restore } from "../../../facts/self-managed.ts";
+import { SlipwayError } from "../../../util/errors.ts";
 import { waitFor } from "../../../util/wait.ts";
 
-export interface Machine extends LiveMember {
+export interface MemberStatus extends LiveMember {
   /** The last word of its current instance. */
   report?: Report;
 }
 
-export interface Snapshot {
+export interface EtcdSnapshot {
   name: string;
   bytes: number;
 }
@@ -19,7 +19,7 @@ const BOOT_SECONDS = 20 * 60;
 const ANSWER_SECONDS = 3 * 60;
 const SUFFIX = ".db.gz";
 
-export function problemOf({ instance, report }: Machine): string | undefined {
+export function problemOf({ instance, report }: MemberStatus): string | undefined {
   if (!instance) return "It has no instance.";
   return report ? report.problem || undefined : `${instance.id} has not reported.`;
 }
@@ -41,8 +41,8 @@ export class Fleet {
   ) {}
 
   /** Every command reads this before it acts, so none acts on machines that it might misunderstand. */
-  async machines(): Promise<Machine[]> {
-    const withReport = async (member: LiveMember): Promise<Machine> => {
+  async machines(): Promise<MemberStatus[]> {
+    const withReport = async (member: LiveMember): Promise<MemberStatus> => {
       const report = await this.store.read<Report>(`${BUCKET_KEYS.reports}${member.key}.json`);
       if (protocolOf(report) > PROTOCOL) {
         throw new SlipwayError(
@@ -56,7 +56,10 @@ export class Fleet {
   }
 
   /** Waits until no machine has a complaint. */
-  async until(goal: string, complaint: (machine: Machine, order?: Order) => string | false | undefined): Promise<void> {
+  async until(
+    goal: string,
+    complaint: (machine: MemberStatus, order?: Order) => string | false | undefined,
+  ): Promise<void> {
     let complaints: string[] = [];
     const look = async (): Promise<boolean> => {
       const order = await this.store.read<Order>(BUCKET_KEYS.order);
@@ -103,7 +106,7 @@ export class Fleet {
   }
 
   /** Oldest first. */
-  async snapshots(): Promise<Snapshot[]> {
+  async snapshots(): Promise<EtcdSnapshot[]> {
     const objects = await this.store.list(BUCKET_KEYS.backups);
     return objects.map(({ key, bytes }) => ({ name: key.slice(BUCKET_KEYS.backups.length, -SUFFIX.length), bytes }));
   }
@@ -119,7 +122,7 @@ export class Fleet {
   /** The first member to answer that it is well. */
   private async volunteer(): Promise<string | undefined> {
     const id = await this.order();
-    const look = async (): Promise<Machine | boolean> => {
+    const look = async (): Promise<MemberStatus | boolean> => {
       const hopeful = (await this.machines()).filter((machine) => !problemOf(machine));
       return hopeful.length === 0 || (hopeful.find(({ report }) => report?.order === id) ?? false);
     };

@@ -1,28 +1,17 @@
 import type { Aws } from "../../../cloud/aws.ts";
-import { readInstanceType, readParameter } from "../../../cloud/catalog.ts";
+import { readParameter } from "../../../cloud/catalog.ts";
 import type { Lock } from "../../../config/lock.ts";
-import { SlipwayError } from "../../../util/errors.ts";
 import { DEBIAN_IMAGES } from "../../../facts/self-managed.ts";
-import type { Cluster } from "../../../model/cluster.ts";
-import { machineOf } from "../../../model/node-image.ts";
-import { RELEASE_PIN, releaseOf, type SelfManaged } from "../../../model/self-managed/control-plane.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
+import { RELEASE_PIN, releaseOf } from "../../../model/self-managed/control-plane.ts";
+import { SlipwayError } from "../../../util/errors.ts";
 import { pinsFor } from "../../observe/lock.ts";
 
 /** Adds to the lock what a self-managed cluster of this version needs and it lacks. */
-export async function resolveSelfManaged(aws: Aws, cluster: Cluster, lock: Lock): Promise<void> {
+export async function pinReleases(aws: Aws, cluster: SelfManagedCluster, lock: Lock): Promise<void> {
   const { controlPlane, nodeGroups, region } = cluster;
-  const { name, known } = (cluster.selfManaged as SelfManaged).instanceType;
-  if (!known) {
-    const type = await readInstanceType(aws, name);
-    if (!type)
-      throw new SlipwayError(`There is no instance type ${name} in ${region}.`, {
-        key: "controlPlane.instanceType",
-        fix: "Check its spelling.",
-      });
-    lock.instanceTypes[name] = type;
-  }
   for (const { version, image, instanceTypes } of [
-    { ...controlPlane, instanceTypes: [machineOf(name, lock)] as const },
+    { ...controlPlane, instanceTypes: [controlPlane.instanceType] as const },
     ...nodeGroups,
   ]) {
     const pins = pinsFor(lock, version);

@@ -1,11 +1,16 @@
 import { s3Store } from "../../../cloud/cluster-bucket.ts";
 import { readBalancerAddress, readMembers } from "../../../cloud/members.ts";
+import { isEks } from "../../../config/schema.ts";
 import { BUCKET_KEYS } from "../../../facts/self-managed.ts";
 import { minorOf } from "../../../facts/versions.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import { balancerName, bucketPrefix } from "../../../model/self-managed/names.ts";
+import { SlipwayError } from "../../../util/errors.ts";
 import type { Platform } from "../../context/platform.ts";
 import type { Session } from "../../context/session.ts";
+import { noCluster } from "../../context/session.ts";
 import { Fleet, problemOf } from "./fleet.ts";
+import { pinReleases } from "./pins.ts";
 import { rollControlPlane, staleMembers } from "./roll.ts";
 
 function bucketOf({ config, caller }: Session): string {
@@ -17,7 +22,7 @@ export function fleetOf(session: Session): Fleet {
   return new Fleet(s3Store(aws, bucketOf(session)), () => readMembers(aws, config.name), signal);
 }
 
-export function selfManagedPlatform(session: Session): Platform {
+export function selfManagedPlatform(session: Session): Platform<SelfManagedCluster> {
   const { aws, config, caller, target } = session;
   const fleet = fleetOf(session);
   const address = (side: "internal" | "public"): Promise<string | undefined> =>
@@ -42,7 +47,19 @@ export function selfManagedPlatform(session: Session): Platform {
       return { version, status: members.some(problemOf) ? "DEGRADED" : "ACTIVE", connection };
     },
     tokenArguments: ["--pki", bucketOf(session)],
-    pending: () => staleMembers(session),
-    settle: (cluster, force) => rollControlPlane(session, fleet, cluster, force),
+    pinVersions: (cluster, lock) => pinReleases(aws, cluster, lock),
+    staleMembers: () => staleMembers(session),
+    rollControlPlane: (cluster, force) => rollControlPlane(session, fleet, cluster, force),
   };
+}
+
+/** For the commands that work on etcd. */
+export async function runningFleet(session: Session): Promise<Fleet> {
+  if (isEks(session.config))
+    throw new SlipwayError("Only AWS can reach the etcd of an EKS cluster.", {
+      key: "controlPlane.type",
+      fix: "Use AWS Backup or Velero.",
+    });
+  if (!(await session.platform.describe())) throw noCluster(session);
+  return fleetOf(session);
 }

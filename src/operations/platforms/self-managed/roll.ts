@@ -1,31 +1,27 @@
-import type { Kubernetes } from "../../../cloud/kubernetes.ts";
 import { endInstance, instanceOf } from "../../../cloud/machines.ts";
 import { allTargetsHealthy, readMembers } from "../../../cloud/members.ts";
+import type { SelfManagedCluster } from "../../../model/cluster.ts";
+import { balancerName, memberId } from "../../../model/self-managed/names.ts";
+import type { Change } from "../../../stacks/change.ts";
+import { changeTo } from "../../../stacks/change.ts";
 import { SlipwayError } from "../../../util/errors.ts";
 import { task } from "../../../util/events.ts";
-import type { Cluster } from "../../../model/cluster.ts";
-import { balancerName, memberId } from "../../../model/self-managed/names.ts";
 import { waitFor } from "../../../util/wait.ts";
-import type { Change } from "../../planning/changes.ts";
+import { reachableApi } from "../../context/api.ts";
+import type { Session } from "../../context/session.ts";
 import { unmark } from "../../execute/cordons.ts";
 import { drain } from "../../execute/drain.ts";
-import type { Session } from "../../context/session.ts";
-import { type Fleet, type Machine, problemOf } from "./fleet.ts";
+import { type Fleet, type MemberStatus, problemOf } from "./fleet.ts";
 
 const TARGET_SECONDS = 10 * 60;
 
 export async function staleMembers({ aws, config }: Session): Promise<Change[]> {
   const stale = (await readMembers(aws, config.name)).filter(({ instance }) => instance?.stale);
-  return stale.map(({ key }) => ({
-    stack: "aws",
-    address: `aws_autoscaling_group.${memberId(key)}`,
-    action: "roll",
-    label: `control plane member ${key}`,
-    key: "controlPlane",
-    details: ["running on older settings"],
-    drift: [],
-    restartsNodes: true,
-  }));
+  return stale.map(({ key }) => {
+    const subject = { label: `control plane member ${key}`, path: ["controlPlane"] };
+    const more = { details: ["running on older settings"], restartsNodes: true };
+    return changeTo("aws", `aws_autoscaling_group.${memberId(key)}`, "roll", subject, more);
+  });
 }
 
 /**
@@ -35,7 +31,7 @@ export async function staleMembers({ aws, config }: Session): Promise<Change[]> 
 export async function rollControlPlane(
   session: Session,
   fleet: Fleet,
-  cluster: Cluster,
+  cluster: SelfManagedCluster,
   force?: boolean,
 ): Promise<void> {
   const healthy = (): Promise<void> => untilServing(session, fleet, cluster);
@@ -66,10 +62,10 @@ export async function rollControlPlane(
   }
 }
 
-function untilServing({ aws, emit, signal }: Session, fleet: Fleet, cluster: Cluster): Promise<void> {
+function untilServing({ aws, emit, signal }: Session, fleet: Fleet, cluster: SelfManagedCluster): Promise<void> {
   return task(emit, "Waiting for a healthy control plane", async () => {
     await fleet.untilWell();
-    for (const side of cluster.selfManaged?.balancers ?? []) {
+    for (const side of cluster.controlPlane.balancers) {
       const name = balancerName(cluster, side);
       if (await waitFor(() => allTargetsHealthy(aws, name), { seconds: TARGET_SECONDS, signal })) continue;
       throw new SlipwayError(`The API servers are ready, and the load balancer ${name} does not reach them all.`, {
@@ -80,15 +76,10 @@ function untilServing({ aws, emit, signal }: Session, fleet: Fleet, cluster: Clu
   });
 }
 
-export async function reachableApi(session: Session): Promise<Kubernetes | undefined> {
-  const kubernetes = await session.kubernetes();
-  return (await kubernetes?.unreachable()) ? undefined : kubernetes;
-}
-
 async function replace(
   session: Session,
   fleet: Fleet,
-  machine: Machine,
+  machine: MemberStatus,
   isWorking: boolean,
   force?: boolean,
 ): Promise<void> {

@@ -1,20 +1,19 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { clusterWith } from "../../../test/support/cluster.ts";
+import { unsafeReplacements } from "../../checks/change/drain.ts";
 import { emptyLock } from "../../config/lock.ts";
 import { loadProject } from "../../config/project.ts";
+import { resolveCluster } from "../../model/resolve.ts";
+import { addressOf, changeTo } from "../../stacks/change.ts";
 import { EMPTY_STATE } from "../../stacks/state.ts";
-import { resolveCluster } from "../../model/cluster.ts";
-import { requireWithin } from "./approval.ts";
-import { unsafeReplacements } from "../../checks/change/drain.ts";
-import { addressOf } from "../observe/nodes.ts";
-import { copyChanges } from "./replacements.ts";
 import { newNodesFirst } from "./steps.ts";
-import { strayGroupSubject } from "./temporary-groups.ts";
+import { copyChanges, strayGroupSubject } from "./temporary-groups.ts";
 
 const cluster = await clusterWith();
 const GROUP = addressOf(cluster.nodeGroups[0]);
-const change = (action, address, key = "nodeGroups.general") => ({ action, address, key, label: address });
+const change = (action, address, key = "nodeGroups.general") =>
+  changeTo("aws", address, action, { label: address, path: key.split(".") });
 
 test.each(readdirSync("examples").filter((file) => /^\d.*yaml$/.test(file)))(
   "each group of %s can have a copy, whose resources a later run can name",
@@ -63,13 +62,7 @@ test.each([
   ["one member", [member("a")], "1.36", []],
   ["two members", [member("a"), member("b")], "1.36", ["quorum"]],
 ])("what blocks replacing %s", (_, changes, version, expected) => {
-  expect(unsafeReplacements(cluster, changes, version).map(({ message }) => message)).toEqual(
+  expect([...unsafeReplacements(cluster, changes, version)].map(({ message }) => message)).toEqual(
     expected.map((text) => expect.stringContaining(text)),
   );
-});
-
-test("the approval of a replacement covers a second attempt", () => {
-  const again = [`aws create ${GROUP}`, "aws uncordon nodes"];
-  expect(() => requireWithin([`aws replace ${GROUP}`], again)).not.toThrow();
-  expect(() => requireWithin(["aws update aws_vpc.main"], again.slice(1))).toThrow("beyond");
 });

@@ -1,8 +1,9 @@
-import type { Problem } from "../config/finding.ts";
-import type { State } from "../stacks/state.ts";
-import type { Cluster } from "../model/cluster.ts";
-import type { Change } from "./planning/changes.ts";
-import type { Session } from "./context/session.ts";
+import { findAll } from "../../checks/rule.ts";
+import type { RawFinding } from "../../config/finding.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import type { Change } from "../../stacks/change.ts";
+import type { State } from "../../stacks/state.ts";
+import type { Session } from "../context/session.ts";
 
 export interface PreflightInput {
   cluster: Cluster;
@@ -19,15 +20,15 @@ export interface PreflightInput {
 export async function preflight(
   { aws, caller, target }: Session,
   { cluster, state, changes, applying, withoutApi }: PreflightInput,
-): Promise<Problem[]> {
+): Promise<RawFinding[]> {
   if (changes.length === 0) return [];
-  const [{ PREFLIGHT_RULES }, { workOf }, { readSnapshot }] = await Promise.all([
-    import("../checks/preflight/index.ts"),
-    import("../checks/preflight/work.ts"),
-    import("./observe/account/index.ts"),
+  const [{ PREFLIGHT_RULES }, { workOf }, { readAccount }] = await Promise.all([
+    import("../../checks/preflight/index.ts"),
+    import("../../checks/preflight/work.ts"),
+    import("./account/index.ts"),
   ]);
   const exists = state.outputs.endpoint !== undefined;
   const work = workOf(cluster, changes, { applying, withoutApi, exists, hasProxy: Boolean(target.proxy) });
-  const snapshot = await readSnapshot(aws, caller, cluster, work);
-  return PREFLIGHT_RULES.flatMap((rule) => rule.find({ cluster, work, snapshot }));
+  const facts = await readAccount(aws, caller, cluster, work);
+  return findAll(PREFLIGHT_RULES, { cluster, work, facts });
 }

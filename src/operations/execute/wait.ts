@@ -1,15 +1,33 @@
 import type { V1Deployment, V1Node } from "@kubernetes/client-node";
-import { isReady, type Kubernetes, nameOf } from "../../cloud/kubernetes.ts";
+import { isReady, type Kubernetes } from "../../cloud/kubernetes.ts";
 import { instanceOf, readGroup } from "../../cloud/machines.ts";
-import { formatPath } from "../../config/common.ts";
+import type { NodeGroup } from "../../model/nodes.ts";
+import { nameOf } from "../../model/objects.ts";
+import { addressOf } from "../../stacks/change.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { task } from "../../util/events.ts";
-import type { NodeGroup } from "../../model/nodes.ts";
+import { mapLimited } from "../../util/fan-out.ts";
+import { formatPath } from "../../util/path.ts";
 import { waitFor } from "../../util/wait.ts";
 import type { Session } from "../context/session.ts";
+import { groupsOf, type StepRun } from "./run.ts";
 
 const JOIN_SECONDS = 15 * 60;
 const HEALTH_SECONDS = 10 * 60;
+
+export async function waitUntilHealthy(run: StepRun): Promise<void> {
+  const { session, api, lease, plan, step, observed, options } = run;
+  if (!api) return;
+  // A group that this run leaves alone is not its to wait for: the run may be the cure.
+  const touched = groupsOf(run).filter(
+    (group) => lease.unfinished || plan.changes.some(({ address }) => address === addressOf(group)),
+  );
+  // A pod network that the user brings may be a chart, and until that is there no node turns Ready.
+  const networkToCome =
+    step.cluster.controlPlane.podNetwork === "none" && observed.states.kubernetes.resources.size === 0;
+  if (!networkToCome) await nodesReady(session, api, touched);
+  if (step.gated && !options.force) await clusterHealthy(session, api);
+}
 
 /** Waits until each group has as many Ready nodes as it wants. Spot and autoscaled sizes move, so each look reads them anew. */
 export async function nodesReady(session: Session, kubernetes: Kubernetes, groups: NodeGroup[]): Promise<void> {
@@ -17,7 +35,7 @@ export async function nodesReady(session: Session, kubernetes: Kubernetes, group
   let waiting = groups;
   const look = async (): Promise<boolean> => {
     const ready = new Set((await kubernetes.nodes()).filter(isReady).map(instanceOf));
-    const live = await Promise.all(waiting.map((group) => readGroup(aws, config.name, group)));
+    const live = await mapLimited(waiting, (group) => readGroup(aws, config.name, group));
     waiting = waiting.filter(
       (_, index) =>
         (live[index]?.instances.filter(({ id }) => ready.has(id)).length ?? 0) < (live[index]?.desired ?? 0),
@@ -35,7 +53,7 @@ export async function nodesReady(session: Session, kubernetes: Kubernetes, group
 }
 
 /** The gate between an upgrade's steps: every node is Ready, and the system's Deployments have their pods. */
-export async function clusterHealthy({ emit, signal }: Session, kubernetes: Kubernetes): Promise<void> {
+async function clusterHealthy({ emit, signal }: Session, kubernetes: Kubernetes): Promise<void> {
   let ailing: string[] = [];
   const look = async (): Promise<boolean> => {
     const [nodes, deployments] = await Promise.all([

@@ -1,0 +1,39 @@
+import type { Aws } from "../../cloud/aws.ts";
+import { readSecret } from "../../cloud/secrets.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { knownSecrets } from "../../engine/known-secrets.ts";
+import { jsonValues } from "../../engine/redact.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import { secretVariable } from "../../stacks/kubernetes/charts.ts";
+import type { State } from "../../stacks/state.ts";
+import { merge } from "../../util/values.ts";
+/** Hands the charts' secret values to the engine, and hides those of `state` too: a rollback or an uninstall may repeat them. */
+export async function loadSecrets(aws: Aws, engine: Engine, { charts }: Cluster, state: State): Promise<void> {
+  const hide = (secret: unknown): void => {
+    // Hiding every `true` would hide no secret, and much of a message.
+    if (typeof secret === "boolean") return;
+    const text = typeof secret === "string" ? secret : JSON.stringify(secret);
+    for (const secrets of [engine.secrets, knownSecrets]) secrets.add(text);
+  };
+  for (const secret of secretsIn(state)) hide(secret);
+  for (const { name, secretValues } of charts) {
+    let values = {};
+    for (const [path, source] of Object.entries(secretValues)) {
+      const secret = await readSecret(aws, source, `charts.${name}.secretValues`);
+      hide(secret);
+      const steps = path.split(/(?<!\\)\./).map((step) => step.replaceAll("\\.", "."));
+      values = merge(
+        values,
+        steps.reduceRight<unknown>((inner, step) => ({ [step]: inner }), secret),
+      );
+    }
+    engine.variables[secretVariable(name)] = JSON.stringify(values);
+  }
+}
+
+/** A release that has secret values is marked by `set_wo_revision`, and they are the last of its values. */
+function secretsIn({ resources }: State): string[] {
+  return [...resources.values()].flatMap(({ attributes: { set_wo_revision, values } }) =>
+    set_wo_revision && Array.isArray(values) ? jsonValues(String(values.at(-1))) : [],
+  );
+}

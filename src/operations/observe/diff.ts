@@ -1,0 +1,96 @@
+import { impossibleChange } from "../../checks/change/impossible.ts";
+import { requireNoErrors } from "../../checks/findings.ts";
+import type { Kubernetes } from "../../cloud/kubernetes.ts";
+import type { StackName } from "../../model/state.ts";
+import { EMPTY_STATE } from "../../stacks/state.ts";
+import type { Imports } from "../../terraform/state.ts";
+import { task } from "../../util/events.ts";
+import { nonEmpty } from "../../util/values.ts";
+import { reachApi } from "../context/api.ts";
+import { loadSecrets } from "../context/secrets.ts";
+import type { Session } from "../context/session.ts";
+import type { Workspace } from "../context/workspace.ts";
+import { type Comparison, compare } from "../planning/changes.ts";
+import type { Diff } from "../planning/execution-plan.ts";
+import { importsOf, type Observed } from "../planning/observed.ts";
+import type { PlanOptions } from "../planning/options.ts";
+import { type RunScope, scopeOf } from "../planning/scope.ts";
+import { changesWhatKubernetesNeeds, isFresh, predicted, type StackPlan, unsaved } from "../planning/stack-plan.ts";
+import type { Step } from "../planning/steps.ts";
+import { copyChanges } from "../planning/temporary-groups.ts";
+import { isLevel, progressOf, upgradePath } from "../planning/upgrade.ts";
+import { planStack } from "./engine-plan.ts";
+import { groupsToCopy, leftCordons, liveSizes, staleGroups } from "./nodes.ts";
+import { renderReleases } from "./render.ts";
+import { existingObjects, withObjects } from "./workloads.ts";
+/** What the later readings start from. */
+export interface Reading {
+  session: Session;
+  workspace: Workspace;
+  observed: Observed;
+  options: PlanOptions;
+  /** False in `plan`, which may run under a read-only role. */
+  applying: boolean;
+}
+
+export async function observeDiff(reading: Reading): Promise<Diff> {
+  const { session, workspace, observed, options } = reading;
+  const { desired, states, live } = observed;
+  const managedGroups = isLevel(observed) ? [] : await session.platform.managedGroups?.();
+  const path = upgradePath(observed, progressOf(observed, managedGroups ?? []), options);
+  const { cluster } = path.at(-1) as Step;
+  const comparisons = {
+    aws: compare("aws", cluster, workspace.compile(cluster), states.aws),
+    kubernetes: compare("kubernetes", cluster, workspace.compile(cluster), live ? states.kubernetes : EMPTY_STATE),
+  };
+  const before = comparisons.aws.appliedCluster;
+  // The engine would only stumble over these.
+  const importing = nonEmpty(importsOf(observed)) !== undefined;
+  requireNoErrors(
+    session.project,
+    impossibleChange.find({ cluster: desired, before, state: states.aws, version: live?.version, importing }),
+  );
+  const scope = scopeOf(options.only, comparisons);
+  const api = await reachApi(session, live, scope.withoutApi);
+  if (scope.kubernetes) await loadSecrets(session.aws, workspace.engines.kubernetes, cluster, states.kubernetes);
+
+  const { aws, kubernetes } = await task(session.emit, "Planning", () => planStacks(reading, comparisons, scope, api));
+  const rolls =
+    live && scope.aws && !scope.targets ? [session.platform.staleMembers?.(), staleGroups(session, cluster)] : [];
+  const parts = await Promise.all([leftCordons(api), aws?.changes, ...rolls, kubernetes?.changes]);
+  const changes = parts.flatMap((part) => part ?? []);
+
+  const sizes = await liveSizes(session, cluster, states.aws, changes);
+  const copied = await groupsToCopy(session, api, path[0].cluster, changes, observed.orphans);
+  const succession = { sizes, copied, copies: copyChanges(path[0].cluster, copied, states.aws) };
+  return { path, cluster, before, scope, aws, kubernetes, changes, succession };
+}
+
+async function planStacks(
+  { workspace, observed, options, applying }: Reading,
+  comparisons: Record<StackName, Comparison>,
+  { targets, ...scope }: RunScope,
+  api: Kubernetes | undefined,
+): Promise<Pick<Diff, "aws" | "kubernetes">> {
+  const { outputs } = observed.states.aws;
+  const plan = (comparison: Comparison, imports: Imports): Promise<StackPlan> =>
+    planStack(workspace, comparison, { imports, targets, explain: true, detail: options.detail });
+  const fresh = applying && !options.detail && !targets && isFresh(observed);
+  const [aws, attempt] = await Promise.all([
+    !scope.aws ? undefined : fresh ? predicted(comparisons.aws, "fresh") : plan(comparisons.aws, importsOf(observed)),
+    scope.kubernetes && api && outputs.endpoint
+      ? existingObjects(api, comparisons.kubernetes)
+          .then((imports) => plan(comparisons.kubernetes, imports))
+          .catch((error: Error) => error)
+      : undefined,
+  ]);
+  if (!scope.kubernetes) return { aws };
+
+  const premature = aws && changesWhatKubernetesNeeds(aws);
+  if (attempt instanceof Error && !premature) throw attempt;
+  const planned =
+    !attempt || attempt instanceof Error ? predicted(comparisons.kubernetes, "needs-aws-outputs") : attempt;
+  const resources = premature ? unsaved(planned, "needs-aws-outputs") : planned;
+  const rendered = await renderReleases(workspace, api, resources, outputs);
+  return { aws, kubernetes: await withObjects(api, resources, rendered, observed.unfinished, targets) };
+}

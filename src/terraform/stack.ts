@@ -130,7 +130,7 @@ export class Stack {
     const resources: { file: string; block: Block }[] = [
       ...importing.map(([to, id]) => ({
         file: "imports",
-        block: { header: ["import"], body: { to: new Reference(to), id } },
+        block: { header: ["import"] as Block["header"], body: { to: new Reference(to), id } },
       })),
       ...[...this.resources].map(([address, each]) => ({
         file: each.file,

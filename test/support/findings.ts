@@ -66,6 +66,6 @@ export async function online({ $aws = {}, $run = {}, ...settings }) {
   );
   const work = workOf(cluster, changes, { applying: true, ...$run });
   const caller = "arn:aws:sts::111122223333:assumed-role/platform/me";
-  const snapshot = merge({ caller, vpc: cluster.network.owned ? undefined : HEALTHY_VPC }, $aws);
-  return PREFLIGHT_RULES.flatMap((rule) => rule.find({ cluster, work, snapshot })).map(brief);
+  const facts = merge({ caller, vpc: cluster.network.owned ? undefined : HEALTHY_VPC }, $aws);
+  return PREFLIGHT_RULES.flatMap((rule) => rule.find({ cluster, work, facts })).map(brief);
 }

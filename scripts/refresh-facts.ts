@@ -1,6 +1,5 @@
 // Rewrites the tables of versions, regions and instance types from AWS's APIs, with the credentials at hand. It only reads.
 // Usage: tsx scripts/refresh-facts.ts [FOLDER], where FOLDER takes the files in place of src/facts.
-
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DescribeRegionsCommand, EC2Client, paginateDescribeInstanceTypes } from "@aws-sdk/client-ec2";

@@ -7,7 +7,7 @@ import { KubeConfig, type V1APIResource, type V1Node, type V1Pod } from "@kubern
 import pLimit from "p-limit";
 import type { KubeObject } from "../model/objects.ts";
 import { SlipwayError } from "../util/errors.ts";
-import { groupBy } from "../util/values.ts";
+import { groupBy, unique } from "../util/values.ts";
 import type { KubeCredential } from "./token.ts";
 
 export interface Connection {
@@ -126,10 +126,21 @@ export class Kubernetes {
     return (await resources).find((each) => each.kind === kind && !each.name.includes("/"));
   }
 
-  /** Each version that the API serves, like `apps/v1`. */
+  /** What charts may ask for: each version and kind that the API serves, like `apps/v1` and `apps/v1/Deployment`. */
   async apiVersions(): Promise<string[]> {
     const list = await this.call<{ groups: { versions: { groupVersion: string }[] }[] }>("GET", "/apis");
-    return ["v1", ...(list?.groups ?? []).flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion))];
+    const all = [
+      "v1",
+      ...(list?.groups ?? []).flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion)),
+    ];
+    // Like Helm, this goes on without an aggregated API that is down.
+    const answers = await Promise.all(
+      all.map((version) => this.retried("GET", rootOf(version), undefined, () => false)),
+    );
+    const kinds = answers.flatMap(({ code, body }, index): string[] =>
+      code === 200 ? JSON.parse(body).resources.map(({ kind }: V1APIResource) => `${all[index]}/${kind}`) : [],
+    );
+    return unique([...all, ...kinds]);
   }
 
   /** For after CRDs have been installed. */

@@ -1,8 +1,9 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { V1Secret } from "@kubernetes/client-node";
-import { parse } from "yaml";
+import { CORE_SCHEMA, load, Type } from "js-yaml";
 import { manifestText } from "../config/manifest-text.ts";
 import type { KubeObject } from "../model/objects.ts";
+import { SlipwayError } from "../util/errors.ts";
 import type { Kubernetes } from "./kubernetes.ts";
 
 /** One revision of a release, as Helm keeps it in a Secret. */
@@ -10,6 +11,7 @@ export interface HelmRecord {
   version: number;
   info: { status: string; description?: string };
   manifest?: string;
+  hooks?: { manifest: string }[];
 }
 
 export interface Revision {
@@ -26,6 +28,19 @@ export interface Release {
 
 export function isPending({ record }: Revision): boolean {
   return record.info.status.startsWith("pending");
+}
+
+/** It stays in a record that Slipway has corrected, until an upgrade replaces that record. */
+const EDITED = "\n# Edited by Slipway, for the next upgrade.\n";
+
+/** Whether its record may say something else than its chart and the cluster do. */
+export function isUnsettled({ revisions: [{ record }] }: Release): boolean {
+  return record.info.status !== "deployed" || Boolean(record.manifest?.includes(EDITED));
+}
+
+/** Helm installs where there is no record, and one that was cut short is removed first. */
+export function isInstalled(release: Release | undefined): boolean {
+  return release?.revisions.some((each) => !isPending(each)) ?? false;
 }
 
 export async function readRelease(
@@ -73,8 +88,23 @@ function documentsIn(manifest: string): string[] {
 
 function parseDocument(document: string): KubeObject[] {
   const text = document.replace(/^(\s*#.*\n)*\s*/, "");
-  const value = parseJson(text) ?? parse(document, { uniqueKeys: false, logLevel: "error" });
+  const value = (parseJson(text) ?? parseYaml(document)) as (KubeObject & { items?: KubeObject[] }) | undefined;
   return value?.kind?.endsWith("List") && "items" in value ? (value.items ?? []) : value?.kind ? [value] : [];
+}
+
+const MERGE_KEY = new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" });
+const SCHEMA = CORE_SCHEMA.extend({ implicit: [MERGE_KEY] });
+
+/** Helm forgives indentation and repeated keys that the specification does not, and so does this parser. */
+function parseYaml(document: string): unknown {
+  try {
+    return load(document, { schema: SCHEMA, json: true });
+  } catch (cause) {
+    const source = /^# Source: (.*)/m.exec(document)?.[1] ?? "a chart";
+    throw new SlipwayError(`Slipway cannot read what ${source} renders to: ${(cause as { reason: string }).reason}.`, {
+      fix: "Make that template valid YAML.",
+    });
+  }
 }
 
 /** Manifests are stored as JSON, which reads many times faster as that than as YAML. */
@@ -97,7 +127,7 @@ export function rewritten(manifest: string, drops: (object: KubeObject) => boole
     const objects = parseDocument(document);
     return objects.some(drops) ? objects.filter((object) => !drops(object)).map(written) : [document];
   });
-  return ["", ...kept.filter((document) => document.trim()), ...added.map(written)]
+  return ["", ...kept.filter((document) => document.trim() && document !== EDITED), ...added.map(written), EDITED]
     .map((document) => (document && !document.endsWith("\n") ? `${document}\n` : document))
     .join("---");
 }

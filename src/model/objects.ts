@@ -8,7 +8,7 @@ export interface KubeObject {
     uid?: string;
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
-    ownerReferences?: { apiVersion: string; kind: string; uid: string }[];
+    ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string }[];
     managedFields?: { manager?: string; subresource?: string; fieldsV1?: object }[];
   };
 }

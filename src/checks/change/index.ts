@@ -27,7 +27,7 @@ const nameTaken = rule(
       const whose = whoseIs(marks);
       yield error(
         path,
-        `${what} exists, and ${whose ? `belongs to ${whose}` : "Slipway did not make it for this cluster"}.`,
+        `${what} exists, and ${whose ? `belongs to ${whose}` : "nothing shows that it is this cluster's"}.`,
         `Choose another name.${names[0] ? ` If Slipway is to change it, and one day delete it, pass --take-over ${names[0]}.` : ""}`,
       );
     }

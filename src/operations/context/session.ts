@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Aws, type Caller } from "../../cloud/aws.ts";
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import type { Target } from "../../cloud/target.ts";
@@ -31,6 +32,8 @@ export class Session {
     this.config = { ...project.config, state: target.state };
     this.emit = onEvent ?? (() => {});
     this.signal = signal;
+    // Every call in flight listens to it.
+    if (signal) setMaxListeners(0, signal);
     this.takeOver = takeOver;
     this.platform = platformFor(this);
   }

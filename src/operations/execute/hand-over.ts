@@ -1,10 +1,11 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
-import { editRelease, rewritten } from "../../cloud/releases.ts";
+import { editRelease, isInstalled, objectsIn, type Release, rewritten } from "../../cloud/releases.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { idOf, type KubeObject } from "../../model/objects.ts";
 import { marksOf } from "../../stacks/kubernetes/marks.ts";
-import { groupBy, mapValues } from "../../util/values.ts";
-import { liveValuesOf } from "../planning/drift.ts";
+import { groupBy, mapValues, valueAt } from "../../util/values.ts";
+import { dataInObject } from "../planning/claims.ts";
+import { liveValuesOf, removalsFrom } from "../planning/drift.ts";
 import { type Holder, type ObjectChange, RELEASE_NAME, RELEASE_NAMESPACE, releaseKey } from "../planning/objects.ts";
 import type { Workloads } from "../planning/workload-changes.ts";
 
@@ -25,30 +26,41 @@ export function helmMarks(release: Holder["release"]): Record<"labels" | "annota
 export async function handOver(
   kubernetes: Kubernetes,
   cluster: Cluster,
-  { objects, drift, holders }: Workloads,
+  { objects, repairs, holders, releases }: Workloads,
 ): Promise<void> {
-  const patches = objects.map((change) => {
-    const metadata = newMetadata(cluster, change);
-    return metadata && kubernetes.patch(change.live ?? change.object, { metadata });
+  const patches = objects.map(async (change) => {
+    const [metadata, removals] = [newMetadata(cluster, change), droppedFields(change, releases)];
+    if (metadata) await kubernetes.patch(change.live ?? change.object, { ...removals, metadata });
   });
   await Promise.all(patches);
 
   const arrivals = objects.flatMap(({ to, object, live, recorded }) =>
     to.map((holder) => ({ holder, object: recorded ?? liveValuesOf(object, live) })),
   );
+  const arriving = new Set(arrivals.map(({ object }) => idOf(object)));
   const edited = holders.after.flatMap((holder) =>
-    (drift.get(holder.address)?.edited ?? [])
-      // Helm compares the kinds that it knows with the live object by itself.
-      .filter(({ wanted }) => isCustom(wanted) && !objects.some(({ object }) => idOf(object) === idOf(wanted)))
-      .map(({ wanted, live }) => ({ holder, object: liveValuesOf(wanted, live) })),
+    (repairs.get(holder.address)?.record ?? [])
+      .filter((object) => !arriving.has(idOf(object)))
+      .map((object) => ({ holder, object })),
   );
   const departures = objects.flatMap(({ from, object }) => from.map((holder) => ({ holder, object })));
   await editRecords(kubernetes, [...arrivals, ...edited], true);
   await editRecords(kubernetes, departures, false);
 }
 
-function isCustom({ apiVersion = "" }: KubeObject): boolean {
-  return apiVersion.includes(".");
+/** An install has no record to compare with, so it would leave in an object the fields that its chart no longer has. */
+function droppedFields(
+  { object, recorded, to: [next] }: ObjectChange,
+  releases: Map<string, Release>,
+): object | undefined {
+  const release = next && releases.get(releaseKey(next) ?? "");
+  if (!next?.release || isInstalled(release) || dataInObject(object)) return undefined;
+  const cutShort = objectsIn(release?.revisions[0].record.manifest);
+  const had =
+    recorded ?? cutShort.find(({ kind, metadata }) => kind === object.kind && metadata?.name === object.metadata?.name);
+  return removalsFrom({ spec: valueAt(had, ["spec"]) ?? {} }, { spec: valueAt(object, ["spec"]) ?? {} }) as
+    | object
+    | undefined;
 }
 
 function newMetadata(cluster: Cluster, { action, object, from, to: [next] }: ObjectChange): object | undefined {

@@ -5,24 +5,25 @@ import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import { isPending } from "../../cloud/releases.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { OBJECT_MARK } from "../../model/names.ts";
-import { idOf, type KubeObject } from "../../model/objects.ts";
 import { MANAGED_LABEL, marksOf } from "../../stacks/kubernetes/marks.ts";
 import type { Imports, RawState } from "../../terraform/state.ts";
 import { stateOf } from "../context/workspace.ts";
 import { planStack } from "../observe/engine-plan.ts";
 import { renderReleases } from "../observe/render.ts";
-import { existingObjects, readStorage, withObjects } from "../observe/workloads.ts";
+import { readStorage } from "../observe/storage.ts";
+import { existingObjects, withObjects } from "../observe/workloads.ts";
 import { objectActions, requireWithin } from "../planning/approval.ts";
 import { type Comparison, compare } from "../planning/changes.ts";
-import { dataInObject, lossesOf } from "../planning/losses.ts";
-import { type Holder, KEEP_POLICY, releaseKey } from "../planning/objects.ts";
+import { lossesOf } from "../planning/losses.ts";
+import { releaseKey } from "../planning/objects.ts";
 import { type Precautions, precautionsFor } from "../planning/precautions.ts";
 import type { KubernetesPlan } from "../planning/stack-plan.ts";
-import { objectConflicts } from "../planning/workload-changes.ts";
+import { objectConflicts, type Rendered } from "../planning/workload-changes.ts";
 import { applySaved } from "./apply.ts";
 import { handOver } from "./hand-over.ts";
 import type { Run } from "./run.ts";
 import { planWithinApproval } from "./run.ts";
+import { sparing } from "./sparing.ts";
 import { workloadsReady } from "./workloads-ready.ts";
 
 export async function applyKubernetes(run: Run, cluster: Cluster, kubernetes: Kubernetes): Promise<void> {
@@ -33,7 +34,7 @@ export async function applyKubernetes(run: Run, cluster: Cluster, kubernetes: Ku
   const { workloads, resources } = plan;
   const { comparison } = resources;
   const storage = await readStorage(kubernetes);
-  const losses = lossesOf({ cluster, callerArn: session.caller.arn, changes: [], objects: workloads.objects, storage });
+  const losses = lossesOf({ cluster, callerArn: session.caller.arn, changes: [], ...workloads, storage });
   requireNoErrors(
     session.project,
     findAll(CHANGE_RULES, { ...objectConflicts(plan), cluster, changes: [], losses, flags: options }),
@@ -58,7 +59,7 @@ export async function applyKubernetes(run: Run, cluster: Cluster, kubernetes: Ku
           patches: precautions.arguments,
           targets: run.scope.targets,
         });
-  await sparing(kubernetes, plan, () => applySaved(run, final));
+  await sparing(kubernetes, plan, storage, () => applySaved(run, final));
   if (precautions.arguments.size > 0)
     await workspace.engines.kubernetes.editState((state) => restoreArguments(state, comparison, precautions));
   kubernetes.rediscover();
@@ -89,19 +90,15 @@ async function confirmedPlan(
   const importsKnown = Object.keys(imports).every((address) =>
     resources.changes.some((change) => change.address === address && change.action === "import"),
   );
-  if (resources.kind === "saved" && importsKnown && !lease.unfinished)
-    return withObjects(kubernetes, resources, rendered, undefined, targets);
+  const holds = resources.kind === "saved" && importsKnown && !lease.unfinished;
   const comparison = compare("kubernetes", cluster, workspace.compile(cluster), resources.comparison.state);
-  const planned = await planStack(workspace, comparison, { imports, targets });
-  const needsOutputs = planned.changes.some(({ address }) => address.startsWith("helm_release."));
-  const outputs = needsOutputs ? (await stateOf(workspace.engines.aws)).outputs : {};
-  return withObjects(
-    kubernetes,
-    planned,
-    await renderReleases(workspace, kubernetes, planned, outputs),
-    lease.unfinished,
-    targets,
-  );
+  const render = async (addresses: string[]): Promise<Rendered> => {
+    const releases = addresses.filter((address) => address.startsWith("helm_release."));
+    if (releases.every((address) => holds && rendered.has(address))) return rendered;
+    return renderReleases(workspace, kubernetes, comparison, (await stateOf(workspace.engines.aws)).outputs, releases);
+  };
+  const planned = holds ? resources : await planStack(workspace, comparison, { imports, targets });
+  return withObjects(kubernetes, planned, { unfinished: lease.unfinished, targets, render });
 }
 
 /** Does what must come before the engine. Gives whether there was any, after which the engine's plan no longer holds. */
@@ -115,9 +112,9 @@ async function prepare({ workspace, lease }: Run, kubernetes: Kubernetes, plan: 
   // Helm refuses to touch a release whose last operation was cut short, until that revision is gone.
   const pending = [...workloads.releases.values()].flatMap(({ revisions }) => revisions.filter(isPending));
   const cutShort = lease.unfinished ? pending : [];
+  await handOver(kubernetes, comparison.cluster, workloads);
   for (const { secret } of cutShort) await kubernetes.delete(secret);
 
-  await handOver(kubernetes, comparison.cluster, workloads);
   const toMark = changed.flatMap(({ release, builtIn, borrowed, objects }) =>
     release || builtIn ? [] : objects.filter(({ kind }) => !(borrowed && kind === "Namespace")),
   );
@@ -127,17 +124,15 @@ async function prepare({ workspace, lease }: Run, kubernetes: Kubernetes, plan: 
   await Promise.all(unmarked.map((object) => kubernetes.patch(object, { metadata: marksOf(comparison.cluster) })));
 
   const forgotten = changes.filter(({ action }) => action === "forget").map(({ address }) => address);
-  const drifted = changes
-    .filter(({ address }) => workloads.drift.get(address)?.lines.length)
-    .map(({ address }) => address);
-  if (forgotten.length + drifted.length > 0)
+  const repaired = [...workloads.repairs.keys()];
+  if (forgotten.length + repaired.length > 0)
     await workspace.engines.kubernetes.editState((state) => {
       state.resources = state.resources?.filter(({ type, name }) => !forgotten.includes(`${type}.${name}`));
       // Any difference has the engine upgrade the release, which puts its objects back.
-      for (const address of drifted) setAttributes(state, address, { max_history: 0 });
+      for (const address of repaired) setAttributes(state, address, { max_history: 0 });
     });
   const handedOver = workloads.objects.filter(({ from, to }) => from.length + to.length > 0);
-  return [cutShort, handedOver, unmarked, forgotten, drifted].some(({ length }) => length > 0);
+  return [cutShort, handedOver, unmarked, forgotten, repaired].some(({ length }) => length > 0);
 }
 
 function setAttributes({ resources = [] }: RawState, address: string, attributes: object): void {
@@ -153,31 +148,4 @@ function restoreArguments(state: RawState, { stack }: Comparison, precautions: P
     const { wait = true, atomic = false, take_ownership = false } = stack.resources.get(address)?.args ?? {};
     setAttributes(state, address, { wait, atomic, take_ownership });
   }
-}
-
-/** A chart can render to other objects in the cluster than it did for the plan. Helm spares what has this annotation. */
-async function sparing(kubernetes: Kubernetes, plan: KubernetesPlan, work: () => Promise<void>): Promise<void> {
-  const { holders, objects } = plan.workloads;
-  const named = new Set(objects.filter(({ action }) => action === "delete").map(({ object }) => idOf(object)));
-  const isChangedChart = ({ release, key, address }: Holder): boolean =>
-    release !== undefined && key !== "manifests" && plan.changes.some((change) => change.address === address);
-  const atRisk = [
-    ...holders.before.filter(isChangedChart).flatMap((holder) => holder.objects.filter(dataInObject)),
-    ...objects.filter(({ to }) => to.some(isChangedChart)).map(({ object }) => object),
-  ].filter((object) => !named.has(idOf(object)));
-  const keeps = ({ metadata }: KubeObject): boolean => metadata?.annotations?.[KEEP_POLICY] !== undefined;
-  const keptByChart = new Set(holders.after.flatMap((holder) => holder.objects.filter(keeps).map(idOf)));
-  const bare = (await kubernetes.readAll(atRisk)).filter((object) => !keeps(object));
-  const annotate = (list: KubeObject[], value: string | null): Promise<unknown> =>
-    Promise.all(
-      list.map((object) => kubernetes.patch(object, { metadata: { annotations: { [KEEP_POLICY]: value } } })),
-    );
-  await annotate(bare, "keep");
-  const lift = (): Promise<unknown> =>
-    annotate(
-      bare.filter((object) => !keptByChart.has(idOf(object))),
-      null,
-    );
-  // If they cannot be lifted they stay, which is safe.
-  await work().finally(() => lift().catch(() => {}));
 }

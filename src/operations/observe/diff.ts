@@ -19,6 +19,7 @@ import { changesWhatKubernetesNeeds, isFresh, predicted, type StackPlan, unsaved
 import type { Step } from "../planning/steps.ts";
 import { copyChanges } from "../planning/temporary-groups.ts";
 import { isLevel, progressOf, upgradePath } from "../planning/upgrade.ts";
+import type { Rendered } from "../planning/workload-changes.ts";
 import { planStack } from "./engine-plan.ts";
 import { groupsToCopy, leftCordons, liveSizes, staleGroups } from "./nodes.ts";
 import { renderReleases } from "./render.ts";
@@ -91,6 +92,7 @@ async function planStacks(
   const planned =
     !attempt || attempt instanceof Error ? predicted(comparisons.kubernetes, "needs-aws-outputs") : attempt;
   const resources = premature ? unsaved(planned, "needs-aws-outputs") : planned;
-  const rendered = await renderReleases(workspace, api, resources, outputs);
-  return { aws, kubernetes: await withObjects(api, resources, rendered, observed.unfinished, targets) };
+  const render = (addresses: string[]): Promise<Rendered> =>
+    renderReleases(workspace, api, comparisons.kubernetes, outputs, addresses);
+  return { aws, kubernetes: await withObjects(api, resources, { unfinished: observed.unfinished, targets, render }) };
 }

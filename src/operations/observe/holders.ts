@@ -1,11 +1,12 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
-import { isPending, objectsIn, type Release, readRelease } from "../../cloud/releases.ts";
+import { isInstalled, objectsIn, type Release, readRelease } from "../../cloud/releases.ts";
 import { groupOf, idOf, type KubeObject } from "../../model/objects.ts";
 import { IMPLIED_OUTPUT } from "../../stacks/kubernetes/namespaces.ts";
 import type { ResourceType } from "../../terraform/stack.ts";
 import { formatPath } from "../../util/path.ts";
-import { groupBy, unique } from "../../util/values.ts";
+import { groupBy, merge, unique } from "../../util/values.ts";
 import { type Comparison, subjectOf } from "../planning/changes.ts";
+import { isHook } from "../planning/hooks.ts";
 import { type Holder, releaseKey } from "../planning/objects.ts";
 
 const SERVICE_ACCOUNT = { apiVersion: "v1", kind: "ServiceAccount" };
@@ -74,14 +75,16 @@ export async function readReleases(kubernetes: Kubernetes, holders: Holder[]): P
   return new Map((await Promise.all(found)).flat());
 }
 
-/** A revision that was cut short does not count, since it is removed before Helm runs again. */
+/** Newest first, with the hooks. An install that was cut short does not count, since it starts again. */
 export function recordedObjects(release: Release | undefined): KubeObject[] {
-  return (
-    release?.revisions.filter((each) => !isPending(each)).flatMap(({ record }) => objectsIn(record.manifest)) ?? []
-  );
+  const records = release && isInstalled(release) ? release.revisions.map(({ record }) => record) : [];
+  return records.flatMap((record) => [record, ...(record.hooks ?? [])].flatMap(({ manifest }) => objectsIn(manifest)));
 }
 
-/** Gives each object of a release the namespace that Helm would, or none if its kind has none, so that ids compare. */
+/**
+ * Gives each object of a release the namespace that Helm would, or none if its kind has none, so that ids compare. The
+ * versions of one object are merged, since a failed upgrade may have written any of them, and hooks are set apart.
+ */
 export async function withNamespaces(kubernetes: Kubernetes | undefined, holders: Holder[]): Promise<Holder[]> {
   const kindOf = (object: KubeObject): string => `${object.kind}.${groupOf(object)}`;
   const all = holders.flatMap(({ release, objects }) => (release ? objects : []));
@@ -100,6 +103,14 @@ export async function withNamespaces(kubernetes: Kubernetes | undefined, holders
       const namespace = hasNamespace ? object.metadata?.namespace || release?.namespace : undefined;
       return { ...object, metadata: { ...object.metadata, namespace } };
     });
-    return { ...holder, release, objects: [...groupBy(placed, idOf).values()].map(([newest]) => newest) };
+    const merged = (list: KubeObject[]): KubeObject[] =>
+      [...groupBy(list, idOf).values()].map((versions) => versions.reduce((newer, older) => merge(older, newer)));
+    const hooks = release ? placed.filter(isHook) : [];
+    return {
+      ...holder,
+      release,
+      objects: merged(placed.filter((each) => !hooks.includes(each))),
+      hooks: merged(hooks),
+    };
   });
 }

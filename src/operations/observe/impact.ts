@@ -16,14 +16,16 @@ import type { Reading } from "./diff.ts";
 import { signsOfNamesake } from "./namesakes.ts";
 import { readMachines, readSurplus, storedGroup } from "./nodes.ts";
 import { preflight } from "./preflight.ts";
-import { readStorage } from "./workloads.ts";
+import { readStorage } from "./storage.ts";
 /** Reads only what the changes would touch, so an empty plan asks nothing. */
 export async function observeImpact({ session, observed, applying }: Reading, diff: Diff): Promise<Impact> {
   const { live, states } = observed;
   const { cluster, before, scope, changes, succession } = diff;
   const api = await reachApi(session, live, scope.withoutApi);
+  const { objects = [], scaled = [] } = diff.kubernetes?.workloads ?? {};
   const mayLoseClaims =
-    diff.kubernetes?.workloads.objects.some(({ action }) => action === "delete") ||
+    scaled.length > 0 ||
+    objects.some(({ action }) => action === "delete") ||
     removedDrivers(before, cluster).length > 0;
   const upgrading = diff.path.some(({ movesControlPlane }) => movesControlPlane);
   const [storage, namesakes, findings, drain, upgrade] = await Promise.all([

@@ -8,17 +8,16 @@ import { renderingFiles } from "../../stacks/kubernetes/render.ts";
 import { unique } from "../../util/values.ts";
 import type { Workspace } from "../context/workspace.ts";
 import type { Comparison } from "../planning/changes.ts";
-import type { StackPlan } from "../planning/stack-plan.ts";
 import type { Rendered } from "../planning/workload-changes.ts";
 
-/** The objects that the changed releases will have. `outputs` are the aws stack's. */
+/** The objects that these releases will have. `outputs` are the aws stack's. */
 export async function renderReleases(
   workspace: Workspace,
   kubernetes: Kubernetes | undefined,
-  { comparison, changes }: StackPlan,
+  comparison: Comparison,
   outputs: Record<string, unknown>,
+  addresses: string[],
 ): Promise<Rendered> {
-  const addresses = changes.filter(({ action }) => action !== "delete").map(({ address }) => address);
   const { cluster } = comparison;
   const rendered: Rendered = new Map();
   for (const { name, objects } of documentReleases(cluster).filter(({ name }) =>

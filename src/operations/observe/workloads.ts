@@ -1,18 +1,20 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import type { LeaseRecord } from "../../cloud/lease.ts";
 import type { Release } from "../../cloud/releases.ts";
+import { isInstalled } from "../../cloud/releases.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { idOf, type KubeObject, nameOf } from "../../model/objects.ts";
 import { isReleaseMark } from "../../stacks/kubernetes/marks.ts";
 import { valueAt } from "../../util/values.ts";
 import type { Comparison } from "../planning/changes.ts";
-import { editsTo, isWatched } from "../planning/drift.ts";
-import type { Storage } from "../planning/losses.ts";
+import { scaledSets } from "../planning/claims.ts";
+import { isWatched, type Repair, repairOf } from "../planning/drift.ts";
+import { type HookRun, hooksOf, planHooks } from "../planning/hooks.ts";
 import { type Holder, objectsToRead, planObjects, releaseKey } from "../planning/objects.ts";
 import { isOurs } from "../planning/ownership.ts";
 import type { KubernetesPlan, StackPlan } from "../planning/stack-plan.ts";
 import type { Rendered } from "../planning/workload-changes.ts";
-import { type Drift, type Workloads, workloadChanges } from "../planning/workload-changes.ts";
+import { type Workloads, workloadChanges } from "../planning/workload-changes.ts";
 import { readReleases, recordedObjects, storedHolders, wantedHolders, withNamespaces } from "./holders.ts";
 
 /** Import ids of the declared objects that exist and are not in the state. Whether they may be taken is decided later. */
@@ -26,63 +28,84 @@ export async function existingObjects(kubernetes: Kubernetes, comparison: Compar
   );
 }
 
+export interface WorkloadQuery {
+  unfinished?: LeaseRecord;
+  targets?: string[];
+  render(addresses: string[]): Promise<Rendered>;
+}
+
+/** What the kubernetes stack's changes come to, object by object. */
 export async function withObjects(
   kubernetes: Kubernetes | undefined,
   resources: StackPlan,
-  rendered: Rendered,
-  unfinished: LeaseRecord | undefined,
-  targets: string[] | undefined,
+  query: WorkloadQuery,
 ): Promise<KubernetesPlan> {
-  const workloads = await observeWorkloads(kubernetes, resources, rendered, unfinished);
-  return { resources, changes: workloadChanges(resources.changes, workloads, targets), rendered, workloads };
-}
-
-async function observeWorkloads(
-  kubernetes: Kubernetes | undefined,
-  { comparison, changes }: StackPlan,
-  rendered: Rendered,
-  unfinished: LeaseRecord | undefined,
-): Promise<Workloads> {
+  const { comparison, changes } = resources;
   const { cluster } = comparison;
   const actionOn = new Map(changes.map(({ address, action }) => [address, action]));
   const stored = storedHolders(comparison);
-  const changing = wantedHolders(comparison).filter(({ address }) => actionOn.has(address));
-  const releases = kubernetes ? await readReleases(kubernetes, [...stored, ...changing]) : new Map<string, Release>();
+  const wanted = wantedHolders(comparison);
+  const planned = wanted.filter(({ address }) => actionOn.has(address));
+  const releases = kubernetes ? await readReleases(kubernetes, [...stored, ...planned]) : new Map<string, Release>();
   const releaseOf = (holder: Holder): Release | undefined => releases.get(releaseKey(holder) ?? "");
-
-  const unrecorded = changing.filter(
-    (holder) => releaseOf(holder) && !stored.some((each) => releaseKey(each) === releaseKey(holder)),
-  );
-  const announced = unfinished?.intent?.creating ?? [];
-  const foreign = unrecorded.filter((holder) => !isOwnRelease(cluster, releaseOf(holder) as Release, announced));
-
   const filled = (holder: Holder, objects?: KubeObject[] | string): Holder =>
     holder.release
       ? { ...holder, objects: Array.isArray(objects) ? objects : recordedObjects(releaseOf(holder)) }
       : holder;
-  const had = [...stored, ...unrecorded].map((holder) => filled(holder));
-  const wanted = changing.map((holder) => filled(holder, rendered.get(holder.address)));
-  const placed = await withNamespaces(kubernetes, [...had, ...wanted]);
-  const before = placed.slice(0, had.length);
-  const holders = {
-    before,
-    after: [...before.filter(({ address }) => !actionOn.has(address)), ...placed.slice(had.length)],
-    reinstalled: changing
-      .filter(({ address, release }) => release && actionOn.get(address) === "replace")
-      .map(({ address }) => address),
-    ownReleases: [...before.flatMap((holder) => releaseKey(holder) ?? []), ...announced],
-  };
+  const read = async (objects: KubeObject[]): Promise<KubeObject[]> => (await kubernetes?.readAll(objects)) ?? [];
 
-  const watched = before
-    .slice(0, stored.length)
-    .filter((each) => releaseOf(each) && comparison.stack.resources.has(each.address));
-  const toRead = [...objectsToRead(holders), ...watched.flatMap(({ objects }) => objects.filter(isWatched))];
-  const found = (await kubernetes?.readAll(toRead)) ?? [];
-  const live = new Map(found.map((object) => [idOf(object), object]));
-  return {
+  // What there is.
+  const unrecorded = planned.filter(
+    (holder) => releaseOf(holder) && !stored.some((each) => releaseKey(each) === releaseKey(holder)),
+  );
+  const announced = query.unfinished?.intent?.creating ?? [];
+  const foreign = unrecorded.filter((holder) => !isOwnRelease(cluster, releaseOf(holder) as Release, announced));
+  const before = await withNamespaces(
+    kubernetes,
+    [...stored, ...unrecorded].map((holder) => filled(holder)),
+  );
+  const staying = before.filter(
+    (holder) =>
+      isInstalled(releaseOf(holder)) &&
+      comparison.stack.resources.has(holder.address) &&
+      (query.targets?.includes(holder.address) ?? true),
+  );
+  const watched = await read(staying.flatMap(({ objects }) => objects.filter(isWatched)));
+  const repairs = repairsOf(comparison, staying, releases, watched);
+
+  // What there will be. A release that is repaired is upgraded, so it too may gain and lose objects.
+  const changing = wanted.filter(({ address }) => actionOn.has(address) || repairs.has(address));
+  const rendered = await query.render(changing.map(({ address }) => address));
+  const changed = await withNamespaces(
+    kubernetes,
+    changing.map((holder) => filled(holder, rendered.get(holder.address))),
+  );
+  const untouched = before.filter(({ address }) => !actionOn.has(address) && !repairs.has(address));
+  const reinstalled = changed
+    .filter(({ address, release }) => release && actionOn.get(address) === "replace")
+    .map(({ address }) => address);
+  const ownReleases = [...before.flatMap((holder) => releaseKey(holder) ?? []), ...announced];
+  const holders = { before, after: [...untouched, ...changed], reinstalled, ownReleases };
+  const hookRuns: HookRun[] = [
+    ...before
+      .filter(({ address }) => ["delete", "replace"].includes(actionOn.get(address) ?? ""))
+      .map((holder) => ({ holder, event: "delete" }) as const),
+    ...changed.map(
+      (holder) =>
+        ({
+          holder,
+          event: isInstalled(releaseOf(holder)) && !reinstalled.includes(holder.address) ? "upgrade" : "install",
+        }) as const,
+    ),
+  ];
+
+  const found = [...watched, ...(await read([...objectsToRead(holders), ...hookRuns.flatMap(hooksOf)]))];
+  const workloads: Workloads = {
     holders,
-    objects: planObjects(cluster, holders, found),
+    objects: [...planObjects(cluster, holders, found), ...planHooks(cluster, holders, hookRuns, found)],
     releases,
+    repairs,
+    scaled: changed.flatMap((holder) => scaledSets(holder, typeof rendered.get(holder.address) === "string", found)),
     foreign: foreign.map((holder) => ({
       holder,
       what: `The Helm release ${releaseKey(holder)}`,
@@ -90,10 +113,26 @@ async function observeWorkloads(
       marks: {},
       names: [holder.key, releaseKey(holder) as string, holder.release?.name as string],
     })),
-    drift: new Map(
-      watched.map((holder) => [holder.address, driftOf(comparison, holder, releaseOf(holder) as Release, live)]),
-    ),
   };
+  return { resources, changes: workloadChanges(changes, workloads), rendered, workloads };
+}
+
+function repairsOf(
+  { state }: Comparison,
+  holders: Holder[],
+  releases: Map<string, Release>,
+  found: KubeObject[],
+): Map<string, Repair> {
+  const live = new Map(found.map((object) => [idOf(object), object]));
+  return new Map(
+    holders.flatMap((holder) => {
+      const release = releases.get(releaseKey(holder) as string) as Release;
+      const stored = state.resources.get(holder.address)?.attributes;
+      const revision = stored ? valueAt(stored, ["metadata", "revision"]) : release.revisions[0].record.version;
+      const repair = repairOf(holder, release, revision, live);
+      return repair ? [[holder.address, repair] as const] : [];
+    }),
+  );
 }
 
 /** Helm writes our mark only once an install has succeeded, so until then the lease must vouch for it. */
@@ -103,28 +142,4 @@ function isOwnRelease(cluster: Cluster, { namespace, name, revisions }: Release,
     hangsFromOurs: isReleaseMark(deployed?.record.info.description),
     announced: !deployed && announced.includes(`${namespace}/${name}`),
   });
-}
-
-function driftOf({ state }: Comparison, holder: Holder, release: Release, live: Map<string, KubeObject>): Drift {
-  const { version, info } = release.revisions[0].record;
-  const ours = valueAt(state.resources.get(holder.address)?.attributes, ["metadata", "revision"]);
-  const compared = holder.objects.filter(isWatched).map((wanted) => {
-    const now = live.get(idOf(wanted));
-    return { wanted, live: now, lines: editsTo(wanted, now) };
-  });
-  return {
-    lines: [
-      ...(ours !== version && info.status === "deployed" ? [`revision ${version} is not Slipway's`] : []),
-      ...compared.flatMap(({ lines }) => lines),
-    ],
-    edited: compared.flatMap(({ wanted, live, lines }) => (live && lines.length > 0 ? [{ wanted, live }] : [])),
-  };
-}
-
-export async function readStorage(kubernetes: Kubernetes): Promise<Storage> {
-  const [claims, volumes] = await Promise.all([
-    kubernetes.list<Storage["claims"][number]>("v1", "PersistentVolumeClaim"),
-    kubernetes.list<Storage["volumes"][number]>("v1", "PersistentVolume"),
-  ]);
-  return { claims, volumes };
 }

@@ -1,6 +1,8 @@
-import { type KubeObject, titleOf } from "../../model/objects.ts";
+import { isUnsettled, type Release } from "../../cloud/releases.ts";
+import { idOf, type KubeObject, titleOf } from "../../model/objects.ts";
 import { formatPath, type Path } from "../../util/path.ts";
-import { isRecord, valueAt } from "../../util/values.ts";
+import { isRecord, nonEmpty, valueAt } from "../../util/values.ts";
+import type { Holder } from "./objects.ts";
 
 /** A Job may remove itself, and what is in a Secret is not ours to read out. */
 export function isWatched({ kind }: KubeObject): boolean {
@@ -43,4 +45,48 @@ export function liveValuesOf<T>(wanted: T, live: unknown): T {
   if (!isRecord(wanted) || !isRecord(live)) return live as T;
   const present = Object.entries(wanted).filter(([key]) => key in live);
   return Object.fromEntries(present.map(([key, item]) => [key, liveValuesOf(item, live[key])])) as T;
+}
+
+export interface Repair {
+  /** How it was changed outside. Empty where it is only that its last change did not finish. */
+  drift: string[];
+  /** What its record must say for Helm to write every field that differs. */
+  record: KubeObject[];
+}
+
+/** Gives nothing for a release that is as its last run left it. `revision` is that run's. */
+export function repairOf(
+  { objects }: Holder,
+  release: Release,
+  revision: unknown,
+  live: Map<string, KubeObject>,
+): Repair | undefined {
+  const watched = objects.filter(isWatched).map((wanted) => ({ wanted, now: live.get(idOf(wanted)) }));
+  // Helm compares the kinds that it knows with the live object by itself.
+  const toRecord = ({ wanted, now }: (typeof watched)[number]): KubeObject[] =>
+    now ? [wanted.apiVersion?.includes(".") ? liveValuesOf(wanted, now) : wanted] : [];
+  if (isUnsettled(release))
+    return { drift: [], record: [...watched.flatMap(toRecord), ...objects.filter((each) => !isWatched(each))] };
+  const { version } = release.revisions[0].record;
+  const edits = watched
+    .map((each) => ({ ...each, lines: editsTo(each.wanted, each.now) }))
+    .filter(({ lines }) => lines.length > 0);
+  const drift = [
+    ...(revision === version ? [] : [`revision ${version} is not Slipway's`]),
+    ...edits.flatMap(({ lines }) => lines),
+  ];
+  return drift.length > 0 ? { drift, record: edits.flatMap(toRecord) } : undefined;
+}
+
+/** A merge patch that removes what `had` has and `wanted` lacks. A list that loses anything is written whole. */
+export function removalsFrom(had: unknown, wanted: unknown): unknown {
+  if (wanted === undefined) return null;
+  if (Array.isArray(had) && Array.isArray(wanted))
+    return had.some((item, index) => removalsFrom(item, wanted[index]) !== undefined) ? wanted : undefined;
+  if (!isRecord(had) || !isRecord(wanted)) return undefined;
+  const removals = Object.entries(had).map(([key, item]) => [
+    key,
+    item === null ? undefined : removalsFrom(item, wanted[key]),
+  ]);
+  return nonEmpty(Object.fromEntries(removals.filter(([, removal]) => removal !== undefined)));
 }

@@ -11,7 +11,7 @@ import type { Cluster } from "../../model/cluster.ts";
 import type { Change } from "../../stacks/change.ts";
 import { unique } from "../../util/values.ts";
 import { type Approval, type ApprovedAction, approvalFor, objectActions } from "./approval.ts";
-import type { Storage } from "./losses.ts";
+import type { Storage } from "./claims.ts";
 import { lossesOf } from "./losses.ts";
 import { knownAddresses, type Observed } from "./observed.ts";
 import type { PlanOptions } from "./options.ts";
@@ -87,7 +87,15 @@ export function planChanges(project: Project, observation: Observation, options:
   const objects = kubernetes?.workloads.objects ?? [];
 
   const before = scope.aws ? diff.before : undefined;
-  const losses = lossesOf({ cluster, before, callerArn: caller.arn, changes, objects, storage: impact.storage });
+  const losses = lossesOf({
+    cluster,
+    before,
+    callerArn: caller.arn,
+    changes,
+    ...kubernetes?.workloads,
+    objects,
+    storage: impact.storage,
+  });
   const conflicts = objectConflicts(kubernetes);
   const taken = observed.foreign.filter(({ address }) => changes.some((change) => change.address === address));
   const proposal = {

@@ -1,18 +1,16 @@
-import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StatefulSet } from "@kubernetes/client-node";
 import type { Loss } from "../../checks/change/proposal.ts";
 import { isAdmin, isCaller } from "../../model/access.ts";
 import { EBS_DRIVER } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import { groupOf, isClaim, isKind, type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
+import { type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
 import type { Change } from "../../stacks/change.ts";
 import { dataIn } from "../../stacks/traits.ts";
+import type { Path } from "../../util/path.ts";
 import { valueAt } from "../../util/values.ts";
+import type { Storage } from "./claims.ts";
+import { claimsScaledAway, claimsThatGoWith, dataInObject, type ScaledSet } from "./claims.ts";
+import { isHook } from "./hooks.ts";
 import { namesOf, type ObjectChange } from "./objects.ts";
-
-export interface Storage {
-  claims: V1PersistentVolumeClaim[];
-  volumes: V1PersistentVolume[];
-}
 
 /** All that a run would do, and what it would do it to. */
 export interface Outcome {
@@ -22,6 +20,7 @@ export interface Outcome {
   callerArn: string;
   changes: Change[];
   objects: ObjectChange[];
+  scaled?: ScaledSet[];
   /** Absent where the cluster cannot be asked. */
   storage?: Storage;
 }
@@ -58,38 +57,21 @@ function replacingKey(before: Cluster, after: Cluster): string | undefined {
   return REPLACING.find((key) => setting(before, key) !== setting(after, key));
 }
 
-/** What goes with an object of a kind that holds data. */
-export function dataInObject(object: KubeObject): string | undefined {
-  if (isClaim(object)) return "the data in its volume";
-  if (isKind(object, "PersistentVolume")) return "its data";
-  if (isKind(object, "Namespace")) return "everything in it";
-  if (isKind(object, "CustomResourceDefinition", "apiextensions.k8s.io")) return "every object of that kind";
-  if (groupOf(object) === "snapshot.storage.k8s.io" && object.kind !== "VolumeSnapshotClass") return "its snapshot";
-  return groupOf(object).endsWith(".services.k8s.aws") ? "what ACK made for it in AWS" : undefined;
+function claimLoss(claim: KubeObject, path: Path, reason: string): Loss {
+  return {
+    what: `delete the ${titleOf(claim)}, with ${dataInObject(claim)}`,
+    path,
+    names: namesOf(claim),
+    because: [reason],
+  };
 }
 
-/** Kubernetes deletes a claim with its namespace or its owner, and an operator's objects with their CRD. */
-function takesAlong(object: KubeObject, claim: V1PersistentVolumeClaim): boolean {
-  if (isKind(object, "Namespace")) return claim.metadata?.namespace === nameOf(object);
-  const { names, group } = (object as { spec?: { names?: { kind: string }; group?: string } }).spec ?? {};
-  return (
-    claim.metadata?.ownerReferences?.some(
-      (owner) => owner.uid === object.metadata?.uid || (names !== undefined && isKind(owner, names.kind, group)),
-    ) ?? false
+function objectLosses({ objects, scaled = [], storage = { claims: [], volumes: [] } }: Outcome): Loss[] {
+  const scaledAway = scaled.flatMap((each) =>
+    claimsScaledAway(each, storage).map((claim) =>
+      claimLoss(claim, each.holder.path, `the ${titleOf(each.set)} deletes claims when it is scaled down`),
+    ),
   );
-}
-
-/** Such a set owns its claims from the moment that it has this policy, which its controller may not have seen yet. */
-function deletesItsClaims(object: KubeObject, claim: V1PersistentVolumeClaim): boolean {
-  const { metadata, spec } = object as V1StatefulSet;
-  if (spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted !== "Delete") return false;
-  const stems = spec.volumeClaimTemplates?.map(
-    (each) => `${metadata?.namespace}/${each.metadata?.name}-${metadata?.name}`,
-  );
-  return stems?.includes(nameOf(claim).replace(/-\d+$/, "")) ?? false;
-}
-
-function objectLosses({ objects, storage }: Outcome): Loss[] {
   const losses = objects
     .filter(({ action }) => action === "delete")
     .flatMap(({ object, live = object, holder: { key, path, address, release } }): Loss[] => {
@@ -98,19 +80,16 @@ function objectLosses({ objects, storage }: Outcome): Loss[] {
         what: `delete the ${titleOf(object)}, with ${data}`,
         path,
         names: release ? namesOf(object) : [...(path[0] === "namespaces" ? [key] : []), ...namesOf(object), address],
-        keep: "annotate it with helm.sh/resource-policy=keep to leave it in place",
+        ...(isHook(object)
+          ? { because: ["it is a hook, which Helm makes anew"] }
+          : { keep: "annotate it with helm.sh/resource-policy=keep to leave it in place" }),
       };
-      const along = (storage?.claims ?? [])
-        .filter((claim) => takesAlong(live, claim) || deletesItsClaims(live, claim))
-        .map((claim) => ({
-          what: `delete the ${titleOf(claim)}, with ${dataInObject(claim)}`,
-          path,
-          names: namesOf(claim),
-          because: [`it goes with the ${titleOf(object)}`],
-        }));
+      const along = claimsThatGoWith(live, storage).map((claim) =>
+        claimLoss(claim, path, `it goes with the ${titleOf(object)}`),
+      );
       return [...(own ? [own] : []), ...along];
     });
-  return [...new Map(losses.map((loss) => [loss.what, loss])).values()];
+  return [...new Map([...losses, ...scaledAway].map((loss) => [loss.what, loss])).values()];
 }
 
 /** The CSI driver in each add-on that has one. */

@@ -18,6 +18,7 @@ export interface Holder extends Subject {
   /** Absent for a resource that is itself one object. */
   release?: { namespace: string; name: string };
   objects: KubeObject[];
+  hooks?: KubeObject[];
   /** It may be there already and be anyone's, and it is never Slipway's to delete. */
   borrowed?: boolean;
   /** The config names it on purpose, though Kubernetes or EKS may have made it. */
@@ -128,7 +129,7 @@ export function planObjects(cluster: Owner, holders: Holders, found: KubeObject[
 }
 
 /** The release that Helm's own annotations name. */
-function releaseOn({ metadata }: KubeObject): string {
+export function releaseOn({ metadata }: KubeObject): string {
   return `${metadata?.annotations?.[RELEASE_NAMESPACE]}/${metadata?.annotations?.[RELEASE_NAME]}`;
 }
 

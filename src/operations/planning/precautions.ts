@@ -1,7 +1,7 @@
 import { isClaim, type KubeObject, nameOf } from "../../model/objects.ts";
 import type { Change } from "../../stacks/change.ts";
 import { valueAt } from "../../util/values.ts";
-import type { Storage } from "./losses.ts";
+import type { Storage } from "./claims.ts";
 import { type Holder, releaseKey } from "./objects.ts";
 import type { Workloads } from "./workload-changes.ts";
 

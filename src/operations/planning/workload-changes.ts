@@ -5,13 +5,15 @@ import { type KubeObject, titleOf } from "../../model/objects.ts";
 import type { Change } from "../../stacks/change.ts";
 import { changeTo } from "../../stacks/change.ts";
 import { groupBy } from "../../util/values.ts";
+import type { ScaledSet } from "./claims.ts";
+import type { Repair } from "./drift.ts";
 import { contestedObjects, foreignObjects, type Holder, type Holders, type ObjectChange } from "./objects.ts";
 
 const MOST_DRIFT_NAMED = 5;
 
 /** The engine's changes, corrected by what happens to each object and with those objects named. */
-export function workloadChanges(planned: Change[], workloads: Workloads, targets: string[] | undefined): Change[] {
-  const { objects, holders, foreign, drift } = workloads;
+export function workloadChanges(planned: Change[], workloads: Workloads): Change[] {
+  const { objects, holders, foreign, repairs } = workloads;
   const lettingGo = new Set(
     objects.flatMap(({ from }) => from.filter(({ release }) => !release).map(({ address }) => address)),
   );
@@ -26,10 +28,7 @@ export function workloadChanges(planned: Change[], workloads: Workloads, targets
   });
   const implicit = holders.after
     .filter(({ address }) => !corrected.some((change) => change.address === address))
-    .filter((holder) => {
-      const drifted = drift.get(holder.address)?.lines.length && (targets?.includes(holder.address) ?? true);
-      return drifted || objects.some((each) => each.holder === holder && isShown(each));
-    });
+    .filter((holder) => repairs.has(holder.address) || objects.some((each) => each.holder === holder && isShown(each)));
   const changes = [
     ...foreign.map(({ holder }) => changeTo("kubernetes", holder.address, "import", holder)),
     ...corrected,
@@ -40,7 +39,11 @@ export function workloadChanges(planned: Change[], workloads: Workloads, targets
     if (changes.findIndex(({ address }) => address === change.address) < index) return change;
     return {
       ...change,
-      drift: [...change.drift, ...(drift.get(change.address)?.lines.slice(0, MOST_DRIFT_NAMED) ?? [])],
+      details: [
+        ...change.details,
+        ...(repairs.get(change.address)?.drift.length === 0 ? ["its last change did not finish"] : []),
+      ],
+      drift: [...change.drift, ...(repairs.get(change.address)?.drift.slice(0, MOST_DRIFT_NAMED) ?? [])],
       objects: shown.get(change.address)?.map(({ action, object, from }) => ({
         action: action === "move" && from.length === 0 ? "change" : action,
         name: titleOf(object),
@@ -60,15 +63,11 @@ export interface Workloads {
   holders: Holders;
   objects: ObjectChange[];
   releases: Map<string, Release>;
+  scaled: ScaledSet[];
   /** Releases in the place of ours. */
   foreign: (Foreign & { holder: Holder })[];
-  /** By address: how a release was changed outside. */
-  drift: Map<string, Drift>;
-}
-
-export interface Drift {
-  lines: string[];
-  edited: { wanted: KubeObject; live: KubeObject }[];
+  /** By address: the releases that must be upgraded whatever the engine thinks. */
+  repairs: Map<string, Repair>;
 }
 
 /** By address: a release's objects, or the reason why they cannot be known before it is installed. */

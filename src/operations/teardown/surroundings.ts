@@ -4,7 +4,7 @@ import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { Session } from "../context/session.ts";
 import { findNamesakes, hasKopsTag } from "../observe/namesakes.ts";
-import { readStorage } from "../observe/workloads.ts";
+import { readStorage } from "../observe/storage.ts";
 import { controlPlaneCreatedAt, knownAddresses, type Observed, ownsControlPlane } from "../planning/observed.ts";
 import { isOurs } from "../planning/ownership.ts";
 

@@ -43,7 +43,7 @@ export function renderingFiles(
   };
   for (const { name, args } of addresses.flatMap((address) => kubernetes.resources.get(address) ?? [])) {
     const source = filled(Object.fromEntries(Object.entries(args).filter(([key]) => SOURCE.test(key)))) as ValueMap;
-    const body = { ...source, kube_version: `${version}.0`, api_versions: apiVersions, disable_webhooks: true };
+    const body = { ...source, kube_version: `${version}.0`, api_versions: apiVersions };
     stack.block("charts", { header: ["data", "helm_template", name], body });
     const rendered = new Reference(`data.helm_template.${name}`);
     const both = call("jsonencode", { manifest: rendered.at("manifest"), crds: rendered.at("crds") });

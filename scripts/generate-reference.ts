@@ -1,7 +1,7 @@
 // The references for the config and the commands, from the schema and the command definitions.
 import { writeFileSync } from "node:fs";
 import * as z from "zod";
-import { program } from "../src/cli/program.ts";
+import { programFor } from "../src/cli/program.ts";
 import { configSchema } from "../src/config/schema.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -59,7 +59,7 @@ ${table(keys.map(([key, schema]) => row(key, schema, root.required?.includes(key
 ${sections.map(([key, lines]) => `\n## ${key}\n\n${table(lines)}\n`).join("")}`,
 );
 
-const commands = program.commands.map((command) => {
+const commands = (await programFor()).commands.map((command) => {
   const help = command.createHelp();
   const options = help.visibleOptions(command).filter(({ long }) => long !== "--help");
   const lines = [

@@ -47,7 +47,7 @@ function typeOf(type: Type): string {
   if (typeof type === "string")
     return `In<${{ string: "string", number: "number", bool: "boolean" }[type] ?? "Value"}>`;
   const [kind, element] = type;
-  if (kind === "object") return "ValueMap";
+  if (kind === "object") return "AnyMap";
   return `${kind === "map" ? "MapOf" : "ListOf"}<${typeOf(element as Type)}>`;
 }
 
@@ -92,7 +92,7 @@ import type { BlockShape } from "./hcl.ts";
 type In<T> = T | Expression;
 type ListOf<T> = readonly T[] | Expression;
 type MapOf<T> = { readonly [key: string]: T | undefined } | Expression;
-type ValueMap = MapOf<unknown>;
+type AnyMap = MapOf<unknown>;
 
 export interface Arguments {
 ${each((block) => `${argumentsOf(block, "  ")};`)}

@@ -11,8 +11,9 @@ import type { Options, PlanOptions } from "./operations/planning/options.ts";
 import type { Status } from "./operations/status.ts";
 import type { UpOptions, UpResult } from "./operations/up.ts";
 
-export type { CheckResult, Compiled } from "./api/offline.ts";
+export type { Compiled } from "./api/offline.ts";
 export { check, compile, type Report, report } from "./api/offline.ts";
+export type { CheckResult } from "./checks/findings.ts";
 export { type Finding, FindingsError } from "./config/finding.ts";
 export type { Capacity } from "./estimate/capacity/index.ts";
 export type { Range } from "./estimate/capacity/range.ts";

@@ -1,11 +1,9 @@
-import { findingsOf, requireNoErrors } from "../checks/findings.ts";
+import { type CheckResult, checkCluster, requireNoErrors } from "../checks/findings.ts";
 import { runRules } from "../checks/index.ts";
 import { type Finding, FindingsError } from "../config/finding.ts";
 import { emptyLock, readLock } from "../config/lock.ts";
 import { loadProject, PartlyReadError, type Project } from "../config/project.ts";
 import type { ClusterConfig } from "../config/schema.ts";
-import { type Capacity, capacityOf } from "../estimate/capacity/index.ts";
-import { type Cost, costOf } from "../estimate/cost/index.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { resolveCluster } from "../model/resolve.ts";
 import type { Options } from "../operations/planning/options.ts";
@@ -60,23 +58,9 @@ export async function report(input: Input, options: OfflineOptions = {}): Promis
   return { ...result, html: reportAsHtml(cluster, result) };
 }
 
-export interface CheckResult {
-  ok: boolean;
-  findings: Finding[];
-  /** These two are absent when the config does not fit the schema. */
-  cost?: Cost;
-  capacity?: Capacity;
-}
-
 /** The cluster as far as it can be known without AWS. */
 export async function offlineCluster(project: Project, lockPath: string): Promise<Cluster> {
   return resolveCluster({ ...project, lock: (await readLock(lockPath)) ?? emptyLock() });
-}
-
-export function checkCluster(project: Project, cluster: Cluster): Required<CheckResult> {
-  const findings = findingsOf(project, runRules(cluster));
-  const ok = findings.every(({ severity }) => severity !== "error");
-  return { ok, findings, cost: costOf(cluster), capacity: capacityOf(cluster) };
 }
 
 export interface Compiled {

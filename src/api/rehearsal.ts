@@ -4,7 +4,6 @@ import type { Project } from "../config/project.ts";
 import type { Config } from "../config/schema.ts";
 import { partitionOf } from "../facts/regions.ts";
 import { isAdmin, resolveAccess } from "../model/access.ts";
-import { nameInArn } from "../model/names.ts";
 import { namedSubnets, usesExistingVpc } from "../model/network.ts";
 import { resolveCluster } from "../model/resolve.ts";
 import type { Options } from "../operations/planning/options.ts";
@@ -13,6 +12,7 @@ import { inheritedNames, sandboxEnvironment, signInEnvironment } from "../sandbo
 import type { AssumedVpc, Assumptions } from "../sandbox/seed.ts";
 import { managedEngine } from "../toolchain/engine.ts";
 import { sandboxTools } from "../toolchain/sandbox-tools.ts";
+import { nameInArn, parseArn } from "../util/arn.ts";
 import { unique } from "../util/values.ts";
 import { sandboxFolder } from "./storage.ts";
 
@@ -25,9 +25,9 @@ export function actingPrincipal(config: Config): string {
   const admins = resolveAccess(config)
     .filter(isAdmin)
     .map(({ principal }) => principal);
-  const account = config.account ?? (config.assumeRole ?? admins[0])?.split(":")[4] ?? STAND_IN.split(":")[4];
+  const account = config.account ?? parseArn(config.assumeRole ?? admins[0] ?? STAND_IN).account;
   return (
-    admins.find((arn) => arn.split(":")[4] === account) ??
+    admins.find((arn) => parseArn(arn).account === account) ??
     `arn:${partitionOf(config.region)}:iam::${account}:role/sandbox`
   );
 }
@@ -77,7 +77,7 @@ function assumptionsOf(project: Project, principal: string): Assumptions {
   );
   const { nodeGroups } = resolveCluster({ ...project, lock: emptyLock() });
   return {
-    account: principal.split(":")[4] as string,
+    account: parseArn(principal).account,
     region: config.region,
     vpc: usesExistingVpc(config.network) ? assumedVpc(config) : undefined,
     ids: unique(text.match(/(?<=")(sg|tgw|vgw)-[0-9a-f]+(?=")/g) ?? []),

@@ -43,7 +43,7 @@ const MODEL_RULES = Object.values(RULES_BY_SUBJECT).flat();
 
 export const unknownRule = rule(
   "unknown-rule",
-  "A name in `ignoreWarnings` that is nearly a rule's is a slip.",
+  "A name in `ignoreWarnings` that is nearly a rule's is a typo.",
   function* ({ config }: Cluster) {
     const names = [...MODEL_RULES, ...OUTPUT_RULES].map(({ name }) => name);
     for (const [index, name] of config.ignoreWarnings.entries()) {

@@ -276,7 +276,7 @@ it("silences warnings by name, and never errors", async () => {
 });
 
 it.each(readdirSync("examples").filter((name) => /^\d.*\.yaml$/.test(name)))(
-  "has no complaint about %s",
+  "has no finding about %s",
   async (name) => {
     expect((await check(`examples/${name}`)).findings).toEqual([]);
   },

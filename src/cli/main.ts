@@ -1,6 +1,10 @@
 #!/usr/bin/env node
-import { program } from "./program.ts";
+import { programFor } from "./program.ts";
 
 // A reader that has gone, such as `head`, is no failure of ours.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-await program.parseAsync();
+const program = await programFor(process.argv[2]);
+await program.parseAsync().catch(async (error) => {
+  const json = program.commands.some((command) => command.opts().json);
+  (await import("./failure.ts")).reportFailure(error, json);
+});

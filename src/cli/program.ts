@@ -1,35 +1,38 @@
-import { Command, Option } from "commander";
+import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { adoptCommands } from "./commands/adopt.ts";
-import { clusterCommands } from "./commands/cluster.ts";
-import { convertCommands } from "./commands/convert.ts";
-import { offlineCommands } from "./commands/offline.ts";
-import { sandboxCommands } from "./commands/sandbox.ts";
-import { selfManagedCommands } from "./commands/self-managed.ts";
-import { lazily } from "./lazily.ts";
 
-// Every command loads its own code when it runs, so that none pays for another's libraries.
-export const program = new Command("slipway")
-  .description("One short file to a running Kubernetes cluster on AWS.")
-  .version(manifest.version)
-  .showSuggestionAfterError();
-for (const add of [
-  offlineCommands,
-  clusterCommands,
-  selfManagedCommands,
-  convertCommands,
-  adoptCommands,
-  sandboxCommands,
-])
-  add(program);
+const COMMANDS = {
+  init: () => import("./commands/init.ts"),
+  check: () => import("./commands/check.ts"),
+  export: () => import("./commands/export.ts"),
+  report: () => import("./commands/report.ts"),
+  plan: () => import("./commands/plan.ts"),
+  up: () => import("./commands/up.ts"),
+  status: () => import("./commands/status.ts"),
+  kubeconfig: () => import("./commands/kubeconfig.ts"),
+  down: () => import("./commands/down.ts"),
+  lock: () => import("./commands/lock.ts"),
+  forget: () => import("./commands/forget.ts"),
+  unlock: () => import("./commands/unlock.ts"),
+  tofu: () => import("./commands/tofu.ts"),
+  backup: () => import("./commands/backup.ts"),
+  restore: () => import("./commands/restore.ts"),
+  convert: () => import("./commands/convert.ts"),
+  adopt: () => import("./commands/adopt.ts"),
+  sandbox: () => import("./commands/sandbox.ts"),
+  token: () => import("./commands/token.ts"),
+};
 
-program
-  .command("token")
-  .description("print credentials for kubectl; the kubeconfig runs this")
-  .option("--cluster <name>", "the cluster (default: the config's)")
-  .option("--region <region>", "its region")
-  .option("--role <arn>", "sign in as this role")
-  .addOption(new Option("--pki <bucket>", "where a self-managed cluster keeps its CA").hideHelp())
-  .option("-f, --file <file>", "the config")
-  .option("--sandbox", "use the local sandbox")
-  .action(lazily(() => import("./token.ts")));
+/** Loads only the command that is asked for, so that none pays for another's libraries. Help needs them all. */
+export async function programFor(first?: string): Promise<Command> {
+  const program = new Command("slipway")
+    .description("One short file to a running Kubernetes cluster on AWS.")
+    .version(manifest.version)
+    .showSuggestionAfterError()
+    // Otherwise the program would take `convert --version` for its own flag.
+    .enablePositionalOptions();
+  const all = first === "--version" ? [] : Object.entries(COMMANDS);
+  const named = all.filter(([name]) => name === first);
+  for (const [name, load] of named.length > 0 ? named : all) (await load()).define(program.command(name));
+  return program;
+}

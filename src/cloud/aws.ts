@@ -1,6 +1,6 @@
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { SlipwayError } from "../util/errors.ts";
-import { type Credentials, clientSettings, credentialsFor, type Identity } from "./credentials.ts";
+import { type AwsIdentity, type Credentials, clientSettings, credentialsFor } from "./credentials.ts";
 
 export interface Caller {
   account: string;
@@ -12,7 +12,7 @@ export class Aws {
   readonly credentials: () => Promise<Credentials>;
   private readonly clients = new Map<unknown, unknown>();
 
-  constructor(readonly identity: Identity) {
+  constructor(readonly identity: AwsIdentity) {
     this.credentials = credentialsFor(identity);
     // The SDK warns on every run under Node 20, in the middle of our output.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";

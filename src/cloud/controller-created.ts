@@ -150,7 +150,7 @@ async function findInterfaces(site: Site): Promise<ControllerCreated[]> {
   );
 }
 
-/** The rules that name a leaked group go first, but only in groups that are this cluster's too. */
+/** The rules that name a controller's group go first, but only in groups that are this cluster's too. */
 async function findSecurityGroups(site: Site): Promise<ControllerCreated[]> {
   const client = site.aws.client(EC2.EC2Client);
   const groups = await readSecurityGroups(site);

@@ -8,7 +8,7 @@ export interface Credentials {
   expiration?: Date;
 }
 
-export interface Identity {
+export interface AwsIdentity {
   env: Environment;
   region: string;
   role?: string;
@@ -17,7 +17,7 @@ export interface Identity {
 const RENEW_BEFORE_MS = 5 * 60_000;
 
 /** The settings that make an SDK client go where `env` says, and not where this process's own environment does. */
-export function clientSettings({ env, region }: Identity): object {
+export function clientSettings({ env, region }: AwsIdentity): object {
   // An endpoint for one service is left to the SDK, which alone knows which client it is for.
   const differsByService = Object.entries(env).some(
     ([name, url]) => name.startsWith("AWS_ENDPOINT_URL_") && url !== env.AWS_ENDPOINT_URL,
@@ -31,7 +31,7 @@ export function clientSettings({ env, region }: Identity): object {
 }
 
 /** The standard chain, in the engine's order: keys in the environment come before any profile. */
-export function credentialsFor(identity: Identity): () => Promise<Credentials> {
+export function credentialsFor(identity: AwsIdentity): () => Promise<Credentials> {
   let current: Promise<Credentials> | undefined;
   let renewAt = 0;
   return () => {
@@ -47,7 +47,7 @@ export function credentialsFor(identity: Identity): () => Promise<Credentials> {
   };
 }
 
-async function obtain(identity: Identity): Promise<Credentials> {
+async function obtain(identity: AwsIdentity): Promise<Credentials> {
   const { env, role, region } = identity;
   const own = await ownCredentials(env, region);
   if (!role) return own;

@@ -1,5 +1,6 @@
 import * as EKS from "@aws-sdk/client-eks";
 import { absentOn } from "../util/errors.ts";
+import { mapLimited } from "../util/fan-out.ts";
 import { type Aws, collect } from "./aws.ts";
 
 export const ifExists = absentOn("ResourceNotFoundException");
@@ -74,15 +75,13 @@ export class Eks {
   }
 
   async nodeGroups(): Promise<EKS.Nodegroup[]> {
-    return (await Promise.all((await this.nodeGroupNames()).map((name) => this.nodeGroup(name)))).flatMap(
+    return (await mapLimited(await this.nodeGroupNames(), (name) => this.nodeGroup(name))).flatMap(
       (group) => group ?? [],
     );
   }
 
   async addons(): Promise<EKS.Addon[]> {
-    return (await Promise.all((await this.addonNames()).map((name) => this.addon(name)))).flatMap(
-      (addon) => addon ?? [],
-    );
+    return (await mapLimited(await this.addonNames(), (name) => this.addon(name))).flatMap((addon) => addon ?? []);
   }
 
   /** A status lags behind an update and says nothing of one that has just begun, so this asks the updates themselves. */

@@ -15,7 +15,7 @@ import { Eks } from "./eks.ts";
 import { readLogGroup, readOidcProvider } from "./live-cluster.ts";
 
 /** A resource's arguments, with the references that could be followed filled in. */
-export type Arguments = Record<string, string>;
+export type KnownArguments = Record<string, string>;
 
 /** What is in a resource's place. Whose it is, is for the caller to judge. */
 export interface Found {
@@ -34,7 +34,7 @@ export interface Finder {
   noun: string;
   /** The arguments that say where it is, its name last. Without all of them it cannot exist yet. */
   by: string[];
-  find(args: Arguments, aws: Aws): Promise<Found | false | undefined>;
+  find(args: KnownArguments, aws: Aws): Promise<Found | false | undefined>;
 }
 
 const ABSENT = /NotFound|NoSuch|DoesNotExist|NonExistent|Unknown/;
@@ -42,7 +42,7 @@ const ec2 = (aws: Aws): EC2.EC2Client => aws.client(EC2.EC2Client);
 const iam = (aws: Aws): IAM.IAMClient => aws.client(IAM.IAMClient);
 const elb = (aws: Aws): ELB.ElasticLoadBalancingV2Client => aws.client(ELB.ElasticLoadBalancingV2Client);
 const events = (aws: Aws): Events.EventBridgeClient => aws.client(Events.EventBridgeClient);
-const eks = (aws: Aws, { cluster_name = "" }: Arguments): Eks => new Eks(aws, cluster_name);
+const eks = (aws: Aws, { cluster_name = "" }: KnownArguments): Eks => new Eks(aws, cluster_name);
 
 function finder(noun: string, by: string[], find: Finder["find"]): Finder {
   const orAbsent = (error: Error): undefined => {

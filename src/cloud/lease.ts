@@ -1,5 +1,5 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
-import type { Encryption } from "../model/state.ts";
+import type { Encryption } from "../model/cluster.ts";
 import { absentOn, SlipwayError } from "../util/errors.ts";
 import type { Aws } from "./aws.ts";
 import type { BucketAddress } from "./state-bucket.ts";

@@ -8,7 +8,9 @@ import { DescribeLaunchTemplateVersionsCommand, EC2Client } from "@aws-sdk/clien
 import * as EKS from "@aws-sdk/client-eks";
 import { GetOpenIDConnectProviderCommand, IAMClient } from "@aws-sdk/client-iam";
 import type { LiveCluster } from "../model/live-cluster.ts";
+import { parseArn } from "../util/arn.ts";
 import { absentOn } from "../util/errors.ts";
+import { mapLimited } from "../util/fan-out.ts";
 import { unique } from "../util/values.ts";
 import { type Aws, collect, filters, tagsOf } from "./aws.ts";
 import type { Eks } from "./eks.ts";
@@ -17,9 +19,9 @@ import { readVpc } from "./vpc.ts";
 /** Reads all that `adopt` takes over or tells of. */
 export async function readLiveCluster(aws: Aws, eks: Eks, cluster: EKS.Cluster): Promise<LiveCluster> {
   const { clusterName, client } = eks;
-  const [, partition, , region = "", account = ""] = cluster.arn?.split(":") ?? [];
+  const { partition, region, account } = parseArn(cluster.arn);
   const each = async <A, B>(items: Promise<A[]>, read: (item: A) => Promise<B | undefined>): Promise<B[]> =>
-    (await Promise.all((await items).map(read))).flatMap((item) => item ?? []);
+    (await mapLimited(await items, read)).flatMap((item) => item ?? []);
   const [nodeGroups, fargateProfiles, addons, entries, associations, logGroup, oidcProvider, scalingGroups, providers] =
     await Promise.all([
       each(eks.nodeGroups(), async (group) => ({

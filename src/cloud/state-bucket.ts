@@ -1,6 +1,6 @@
 import * as S3 from "@aws-sdk/client-s3";
 import { partitionOf } from "../facts/regions.ts";
-import type { Encryption } from "../model/state.ts";
+import type { Encryption } from "../model/cluster.ts";
 import { absentOn, SlipwayError } from "../util/errors.ts";
 import type { Aws } from "./aws.ts";
 

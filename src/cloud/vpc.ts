@@ -58,9 +58,9 @@ export async function readVpc(
   )?.Vpcs?.[0];
   if (!vpc?.VpcId)
     throw new SlipwayError(`There is no VPC ${vpcId} in ${aws.identity.region}.`, { key: "network.vpcId", fix });
-  const stranger = subnets.find(({ VpcId }) => VpcId !== vpc.VpcId);
-  if (stranger)
-    throw new SlipwayError(`${stranger.SubnetId} is in ${stranger.VpcId}, not in ${vpc.VpcId}.`, {
+  const outsider = subnets.find(({ VpcId }) => VpcId !== vpc.VpcId);
+  if (outsider)
+    throw new SlipwayError(`${outsider.SubnetId} is in ${outsider.VpcId}, not in ${vpc.VpcId}.`, {
       key: "network",
       fix: "Name subnets of one VPC.",
     });

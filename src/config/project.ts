@@ -25,7 +25,7 @@ export function findConfigFile(file?: string): string {
   return resolve(file ?? DEFAULT_FILES.find((name) => existsSync(name)) ?? "slipway.yaml");
 }
 
-/** The config has mistakes, but with those parts mended or left out the rest of it can still be checked. */
+/** The config has mistakes, but with those parts fixed or left out the rest of it can still be checked. */
 export class PartlyReadError extends FindingsError {
   constructor(
     findings: Finding[],

@@ -119,12 +119,12 @@ const selfManagedSchema = z.strictObject({
 
 /** A config as people write it. */
 export type ClusterConfig = z.input<typeof configSchema>;
-type Output<Own extends z.ZodObject, Other extends z.ZodObject> = Lacking<z.output<Own>, z.output<Other>>;
+type Parsed<Own extends z.ZodObject, Other extends z.ZodObject> = Lacking<z.output<Own>, z.output<Other>>;
 export type EksConfig = z.output<typeof eksSchema> & {
-  controlPlane: Output<typeof eksControlPlane, typeof ownControlPlane>;
+  controlPlane: Parsed<typeof eksControlPlane, typeof ownControlPlane>;
 };
-export type SelfManagedConfig = Output<typeof selfManagedSchema, typeof eksSchema> & {
-  controlPlane: Output<typeof ownControlPlane, typeof eksControlPlane>;
+export type SelfManagedConfig = Parsed<typeof selfManagedSchema, typeof eksSchema> & {
+  controlPlane: Parsed<typeof ownControlPlane, typeof eksControlPlane>;
 };
 /** A config that has passed the schema, with the schema's defaults filled in. */
 export type Config = EksConfig | SelfManagedConfig;

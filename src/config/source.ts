@@ -70,7 +70,7 @@ export async function readSource(file: string): Promise<Source> {
     const data = await createJiti(import.meta.url, { moduleCache: false })
       .import(file, { default: true })
       .catch((cause) =>
-        refuse("config-failed", `Running it failed: ${cause?.message ?? cause}`.trim(), "Mend the program."),
+        refuse("config-failed", `Running it failed: ${cause?.message ?? cause}`.trim(), "Fix the program."),
       );
     return objectSource(data, file, shown);
   }
@@ -113,7 +113,7 @@ export function yamlSource(original: string, file: string, shown: string): Sourc
     ]);
     if (wrong) {
       const line = positionAt(wrong.pos[0]).excerpt ?? "";
-      const fix = PASTED.find(([sign]) => sign.test(line))?.[1] ?? SYNTAX_FIXES[wrong.code] ?? "Mend the YAML here.";
+      const fix = PASTED.find(([sign]) => sign.test(line))?.[1] ?? SYNTAX_FIXES[wrong.code] ?? "Fix the YAML here.";
       throw new Flaw("syntax", wrong.pos[0], `${wrong.message}.`, fix);
     }
     const flaws: Flaw[] = [];

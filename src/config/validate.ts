@@ -83,7 +83,7 @@ function entryAround(data: unknown, path: Path): Path {
     : entryAround(data, path.slice(0, -1));
 }
 
-/** Of a union's branches, keeps the complaints of the one that the value was evidently meant for. */
+/** Of a union's branches, keeps the findings of the one that the value was evidently meant for. */
 function narrow(issue: Issue, parent: PropertyKey[]): Issue[] {
   const path = [...parent, ...issue.path];
   if (issue.code !== "invalid_union") return [{ ...issue, path }];

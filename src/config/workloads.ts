@@ -81,4 +81,3 @@ export function isLocalChart(chart: string | undefined): chart is string {
 export type ChartConfig = z.output<typeof chartSchema>;
 export type SecretSource = z.output<typeof secretSource>;
 export type StorageClassConfig = z.output<typeof storageClassSchema>;
-export type LoadBalancerControllerConfig = z.output<typeof loadBalancerControllerSettings>;

@@ -6,22 +6,14 @@ import { formatPath } from "../util/path.ts";
 import { isRecord, mapValues } from "../util/values.ts";
 import { cloudPosse } from "./cloudposse/index.ts";
 import { eksctl } from "./eksctl/index.ts";
-import { Key } from "./key.ts";
+import { Key, NOTE_KINDS, type Note } from "./key.ts";
 import { kops } from "./kops/index.ts";
-import { listTheRest, NOTE_KINDS, type Note, type Reasons } from "./notes.ts";
+import { type Converter, listTheRest } from "./notes.ts";
 import { printConfig, withoutDefaults } from "./print.ts";
 import { readDocuments, type SourceFile } from "./read.ts";
 import type { ConvertOptions } from "./surroundings.ts";
 
 export type { ConvertOptions, Note, SourceFile };
-
-export interface Converter {
-  tool: "eksctl" | "kOps" | "Cloud Posse";
-  anyCase?: boolean;
-  recognises(data: unknown): boolean;
-  convert(documents: [Key, ...Key[]], options: ConvertOptions): ClusterConfig;
-  reasons: Reasons;
-}
 
 export interface Conversion {
   tool: Converter["tool"];

@@ -3,7 +3,6 @@ import { gap } from "../config/gaps.ts";
 import type { Source } from "../config/source.ts";
 import { formatPath, type Path } from "../util/path.ts";
 import { isRecord } from "../util/values.ts";
-import type { Note, NoteKind } from "./notes.ts";
 
 /** Many files are templates for `envsubst`, or for filling in by hand. */
 const PLACEHOLDER = /^(\$\{?[A-Z][A-Z\d_]*\}?|<[^<>]+>)$/;
@@ -160,7 +159,7 @@ export class Key {
     this.ledger.notes.push({ kind, file, line, key: formatPath(this.path), reason });
   }
 
-  fail(problem: string, fix = "Mend the file. If it is a template, fill it in first."): never {
+  fail(problem: string, fix = "Fix the file. If it is a template, fill it in first."): never {
     const path = formatPath(this.path);
     const { position } = this.ledger.source.find(this.path);
     throw new FindingsError([
@@ -177,4 +176,18 @@ export class Key {
       new Key(this.ledger, [...this.path, step], undefined)
     );
   }
+}
+
+/** From what most needs a look to what least does. */
+export const NOTE_KINDS = ["gap", "left-out", "changed", "default", "not-needed"] as const;
+
+export type NoteKind = (typeof NOTE_KINDS)[number];
+
+export interface Note {
+  kind: NoteKind;
+  /** The source's key. A gap has the config's, and no place. */
+  key: string;
+  file?: string;
+  line?: number;
+  reason: string;
 }

@@ -1,19 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ClusterConfig } from "../config/schema.ts";
 import { isRecord } from "../util/values.ts";
 import type { Key } from "./key.ts";
-
-/** From what most needs a look to what least does. */
-export const NOTE_KINDS = ["gap", "left-out", "changed", "default", "not-needed"] as const;
-export type NoteKind = (typeof NOTE_KINDS)[number];
-
-export interface Note {
-  kind: NoteKind;
-  /** The source's key. A gap has the config's, and no place. */
-  key: string;
-  file?: string;
-  line?: number;
-  reason: string;
-}
+import type { ConvertOptions } from "./surroundings.ts";
 
 /**
  * Why keys are not carried over. Each entry is for the keys whose path, without list positions, ends in one of the
@@ -47,4 +36,12 @@ export function listTheRest(root: Key, reasons: Reasons): void {
     else key.note("left-out", "Slipway knows no such setting.");
   }
   root.children.forEach(list);
+}
+
+export interface Converter {
+  tool: "eksctl" | "kOps" | "Cloud Posse";
+  anyCase?: boolean;
+  recognises(data: unknown): boolean;
+  convert(documents: [Key, ...Key[]], options: ConvertOptions): ClusterConfig;
+  reasons: Reasons;
 }

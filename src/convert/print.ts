@@ -5,9 +5,9 @@ import { type ClusterConfig, configSchema } from "../config/schema.ts";
 import { isRecord } from "../util/values.ts";
 
 type Schema = z.core.$ZodType;
-type Definition = z.core.$ZodTypes["_zod"]["def"];
+type KeyDefinition = z.core.$ZodTypes["_zod"]["def"];
 
-type Context = NonNullable<Parameters<YAMLMap["toString"]>[0]>;
+type PrintContext = NonNullable<Parameters<YAMLMap["toString"]>[0]>;
 
 const LINE_WIDTH = 100;
 
@@ -17,7 +17,7 @@ const unpaddedLists = (tags: Tags): Tags =>
     typeof tag === "object" && tag.collection
       ? {
           ...tag,
-          stringify: (node: YAMLMap | YAMLSeq, context: Context, ...rest: (() => void)[]) =>
+          stringify: (node: YAMLMap | YAMLSeq, context: PrintContext, ...rest: (() => void)[]) =>
             node.toString({ ...context, flowCollectionPadding: isMap(node) ? " " : "" }, ...rest),
         }
       : tag,
@@ -90,7 +90,7 @@ function tidy(value: unknown, schema: Schema | undefined): unknown {
   return Object.fromEntries(entries.filter(([, tidied]) => tidied !== undefined));
 }
 
-function definitionOf(schema: Schema): Definition {
+function definitionOf(schema: Schema): KeyDefinition {
   return (schema as z.core.$ZodTypes)._zod.def;
 }
 

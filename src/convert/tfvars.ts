@@ -7,7 +7,7 @@ export async function tfvarsSource(text: string, file: string): Promise<Source> 
   const { parse } = await import("@cdktn/hcl2json");
   const parsed = await parse(file, text).catch((cause: Error) => {
     throw new SlipwayError(`This is not valid HCL: ${cause.message.replace(/^parse config: \[|\]$/g, "")}`, {
-      fix: "Mend the file.",
+      fix: "Fix the file.",
       cause,
     });
   });

@@ -4,7 +4,7 @@ import { closeSync, openSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import type { ProcessId } from "../cloud/lease.ts";
 import type { Environment } from "../cloud/target.ts";
-import { packageFile } from "../toolchain/paths.ts";
+import { packageFile } from "../util/folders.ts";
 import { type Message, parseMessage } from "./messages.ts";
 import { identify, isRunning } from "./processes.ts";
 import { tail } from "./tail.ts";

@@ -1,4 +1,4 @@
-/** The AWS managed IAM policies that clusters commonly use, with their paths. It serves only to spot slips. */
+/** The AWS managed IAM policies that clusters commonly use, with their paths. It serves only to spot typos. */
 export const MANAGED_POLICIES = [
   "AdministratorAccess",
   "AmazonDynamoDBFullAccess",

@@ -19,19 +19,19 @@ export const BUCKET_KEYS = {
  */
 export const PROTOCOL = 1;
 
-export interface Message {
+export interface MachineMessage {
   /** Absent means 1, which is how the scripts write it. In a report, it is the newest that the machine understands. */
   protocol?: number;
 }
 
 /** Asks every control-plane machine for a fresh report, and one of them for a snapshot. */
-export interface Order extends Message {
+export interface MachineCommand extends MachineMessage {
   id: string;
   snapshot?: { key: string; member: string };
 }
 
 /** Has every machine leave its data behind and start from a snapshot. */
-export interface Restore extends Message {
+export interface Restore extends MachineMessage {
   generation: string;
   key: string;
   /** The etcd revision to go on from, which is above any that a client has seen. */
@@ -39,7 +39,7 @@ export interface Restore extends Message {
 }
 
 /** What a control-plane machine last said about itself. */
-export interface Report extends Message {
+export interface MachineReport extends MachineMessage {
   /** The id of the last order that it saw. */
   order: string;
   instance: string;

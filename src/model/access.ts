@@ -1,8 +1,9 @@
 import type { Config } from "../config/schema.ts";
 import { accessPolicyArn, shortPolicyName } from "../facts/access-policies.ts";
 import { partitionOf } from "../facts/regions.ts";
+import { nameInArn, parseArn } from "../util/arn.ts";
 import { groupBy, unique } from "../util/values.ts";
-import { identifier, type Named, nameInArn } from "./names.ts";
+import { identifier, type Named } from "./names.ts";
 
 export type EntryType = "STANDARD" | "EC2_LINUX" | "EC2_WINDOWS";
 
@@ -59,7 +60,7 @@ export function resolveAccess({ access, region }: Config): AccessEntry[] {
 
 /** Like `role_platform_111122223333`. IAM names are unique in an account, whatever their path. */
 export function principalKey(arn: string): string {
-  const [, , , , account, resource = ""] = arn.split(":");
+  const { account, resource } = parseArn(arn);
   return identifier(`${resource.split("/")[0]}_${nameInArn(arn)}_${account}`);
 }
 

@@ -11,7 +11,6 @@ import type { Inputs } from "./inputs.ts";
 import type { Network } from "./network.ts";
 import type { NodeGroup } from "./nodes.ts";
 import type { OwnControlPlane } from "./self-managed/control-plane.ts";
-import type { Encryption } from "./state.ts";
 import type { StorageClass } from "./storage.ts";
 import type { Bundle, Chart, Namespace, ServiceAccount } from "./workloads.ts";
 
@@ -60,3 +59,12 @@ export type SelfManagedCluster = Lacking<OwnMachines, EksCluster>;
 
 /** What should exist, with every default, name and range decided. It keeps the inputs that it came from. */
 export type Cluster = EksCluster | SelfManagedCluster;
+
+/**
+ * A bucket's default encryption, which each write repeats, since many bucket policies refuse a write that names none.
+ * Empty where it cannot be repeated exactly: a write that names none gets the default.
+ */
+export interface Encryption {
+  algorithm?: "AES256" | "aws:kms";
+  key?: string;
+}

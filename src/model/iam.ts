@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import { partitionOf } from "../facts/regions.ts";
-import { iamName, identifier, type Named, nameInArn } from "./names.ts";
+import { nameInArn } from "../util/arn.ts";
+import { iamName, identifier, type Named } from "./names.ts";
 
 export type Statement = Record<string, unknown>;
 

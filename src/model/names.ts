@@ -38,11 +38,6 @@ export function identifier(key: string): string {
   return plain === key ? key : `${plain}_${digest(key, 4)}`;
 }
 
-/** The last step of an ARN: a role's or a policy's name. */
-export function nameInArn(arn: string): string {
-  return arn.replace(/^.*[/:]/, "");
-}
-
 /** The tag by which Kubernetes' controllers know what is their cluster's. */
 export function ownedTag({ name }: { name: string }): Record<string, string> {
   return { [`kubernetes.io/cluster/${name}`]: "owned" };

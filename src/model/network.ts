@@ -27,7 +27,7 @@ export interface Network extends Pick<NetworkConfig, "ipFamily" | "dhcp" | "cni"
   zones: Zone[];
   subnets: Subnet[];
   controlPlaneSubnets: Subnet[];
-  /** `existing` where the way out is not ours. */
+  /** `existing` where the internet access is not ours. */
   nat: "per-zone" | "single" | "none" | "existing";
   serviceCidr: string;
   flowLogs?: typeof DEFAULT_FLOW_LOGS;

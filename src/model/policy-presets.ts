@@ -5,12 +5,12 @@ import { unique } from "../util/values.ts";
 import { loadBalancerPolicy } from "./features/load-balancer-policy.ts";
 import { actions, allow, type Statement } from "./iam.ts";
 
-type Place = Pick<Config, "name" | "region">;
+type PolicyPlace = Pick<Config, "name" | "region">;
 
 export const AUTOSCALER_TAG = "k8s.io/cluster-autoscaler";
 
 /** It reads every group, and resizes only those that are tagged for this cluster. */
-export function autoscalerPolicy({ name, region }: Place): Statement[] {
+export function autoscalerPolicy({ name, region }: PolicyPlace): Statement[] {
   return [
     allow([
       ...actions(
@@ -29,11 +29,11 @@ export function autoscalerPolicy({ name, region }: Place): Statement[] {
   ];
 }
 
-function route53({ region }: Place, kind: "hostedzone" | "change"): string {
+function route53({ region }: PolicyPlace, kind: "hostedzone" | "change"): string {
   return `arn:${partitionOf(region)}:route53:::${kind}/*`;
 }
 
-const PRESETS: Record<PolicyPreset, (place: Place) => Statement[]> = {
+const PRESETS: Record<PolicyPreset, (place: PolicyPlace) => Statement[]> = {
   "cluster-autoscaler": autoscalerPolicy,
   "load-balancer-controller": ({ region }) => loadBalancerPolicy(partitionOf(region)),
   "external-dns": (place) => [
@@ -52,7 +52,7 @@ const PRESETS: Record<PolicyPreset, (place: Place) => Statement[]> = {
 
 /** The statements that a role's `policyPresets` and `policy` give it. */
 export function ownStatements(
-  place: Place,
+  place: PolicyPlace,
   { policyPresets = [], policy }: { policyPresets?: PolicyPreset[]; policy?: { Statement: Statement | Statement[] } },
 ): Statement[] {
   return [...unique(policyPresets).flatMap((preset) => PRESETS[preset](place)), ...[policy?.Statement ?? []].flat()];

@@ -1,21 +1,12 @@
 import type { Config } from "../config/schema.ts";
 import { mapValues } from "../util/values.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cluster, Encryption } from "./cluster.ts";
 
 export type StackName = "aws" | "kubernetes";
 
 export interface Backend {
   type: string;
   settings: Record<string, unknown>;
-}
-
-/**
- * A bucket's default encryption, which each write repeats, since many bucket policies refuse a write that names none.
- * Empty where it cannot be repeated exactly: a write that names none gets the default.
- */
-export interface Encryption {
-  algorithm?: "AES256" | "aws:kms";
-  key?: string;
 }
 
 /** What Slipway sets on the bucket that it creates. */

@@ -3,19 +3,18 @@ import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import which from "which";
 import { isMap, isSeq, parseDocument } from "yaml";
-import { packageFile } from "../toolchain/paths.ts";
 import { absentOn, SlipwayError } from "../util/errors.ts";
-import type { Session } from "./context/session.ts";
-import { noCluster } from "./context/session.ts";
+import { packageFile } from "../util/folders.ts";
+import { noCluster, type Session } from "./context/session.ts";
 
-type Named = { name: string } & Record<string, unknown>;
+type KubeconfigEntry = { name: string } & Record<string, unknown>;
 
 export interface Kubeconfig {
   apiVersion: "v1";
   kind: "Config";
-  clusters: Named[];
-  users: Named[];
-  contexts: Named[];
+  clusters: KubeconfigEntry[];
+  users: KubeconfigEntry[];
+  contexts: KubeconfigEntry[];
   "current-context": string;
 }
 
@@ -67,7 +66,7 @@ export async function mergeKubeconfig(path: string, own: Kubeconfig): Promise<vo
   const text = (await readFile(file, "utf8").catch(absentOn("ENOENT"))) ?? "";
   const document = parseDocument(text.trim() ? text : "apiVersion: v1\nkind: Config\n");
   if (document.errors.length > 0 || !isMap(document.contents))
-    throw new SlipwayError(`${path} is not a valid kubeconfig, so it was left as it is.`, { fix: "Mend or move it." });
+    throw new SlipwayError(`${path} is not a valid kubeconfig, so it was left as it is.`, { fix: "Fix or move it." });
   for (const section of ["clusters", "users", "contexts"] as const) {
     const list = document.get(section);
     const others = isSeq(list)

@@ -2,6 +2,7 @@ import { endInstance, instanceOf, readGroup } from "../cloud/machines.ts";
 import { addressOf } from "../stacks/change.ts";
 import { SlipwayError } from "../util/errors.ts";
 import { task } from "../util/events.ts";
+import { mapLimited } from "../util/fan-out.ts";
 import { reachableApi } from "./context/api.ts";
 import { withLease } from "./context/lease.ts";
 import type { Session } from "./context/session.ts";
@@ -48,7 +49,7 @@ async function replaceUnknownWorkers(session: Session, { desired: cluster, state
     );
   const known = new Set((await kubernetes.nodes()).map(instanceOf));
   const applied = cluster.nodeGroups.filter((group) => states.aws.resources.has(addressOf(group)));
-  const groups = await Promise.all(applied.map((group) => readGroup(session.aws, cluster.name, group)));
+  const groups = await mapLimited(applied, (group) => readGroup(session.aws, cluster.name, group));
   for (const { id } of groups.flatMap((group) => group?.instances ?? []).filter(({ id }) => !known.has(id))) {
     await endInstance(session.aws, id, false);
     session.note(`Replacing ${id}, which joined after the snapshot.`);

@@ -34,7 +34,7 @@ test("a plan reads as a comment on a pull request", async () => {
     change("control plane", "update", { drift: ["public_access_cidrs"] }),
   ];
   const findings = [
-    { rule: "a-rule", severity: "warning", file: "shop.yaml", line: 3, message: "Odd.", fix: "Mend it." },
+    { rule: "a-rule", severity: "warning", file: "shop.yaml", line: 3, message: "Odd.", fix: "Fix it." },
   ];
   const markdown = planAsMarkdown(await plan({ changes, findings, steps: ["Add nodes", "Remove nodes"] }));
   await expect(`${markdown}\n`).toMatchFileSnapshot("../../test/golden/plan.md");

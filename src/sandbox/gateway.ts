@@ -3,15 +3,16 @@ import { once } from "node:events";
 import { type IncomingMessage, request as send } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseArn } from "../util/arn.ts";
 import { waitFor } from "../util/wait.ts";
 import { eksAction, eksService } from "./eks/api.ts";
 import { principalOf } from "./keys.ts";
 import {
   AwsError,
-  type Call,
   errorReply,
   isRead,
   notImplemented,
+  type RecordedCall,
   type Reply,
   type Service,
   throttled,
@@ -78,12 +79,12 @@ export function gateway(world: World): (request: IncomingMessage) => Promise<Rep
 function readCall(
   request: IncomingMessage,
   body: Buffer,
-  signer: Pick<Call, "service" | "region" | "principal">,
-): Call {
+  signer: Pick<RecordedCall, "service" | "region" | "principal">,
+): RecordedCall {
   const { method = "GET", headers } = request;
   // As a proxy it gets whole addresses, whose hosts do not matter and need not be valid.
   const url = new URL((request.url ?? "/").replace(/^http:\/\/[^/]*/, ""), "http://sandbox");
-  const base = { ...signer, account: signer.principal.split(":")[4] ?? "", method, url };
+  const base = { ...signer, account: parseArn(signer.principal).account, method, url };
   if (signer.service === "s3") return { ...base, action: S3_ACTIONS[method] ?? method, params: {} };
   const isForm = headers["content-type"]?.includes("x-www-form-urlencoded");
   const params = isForm
@@ -100,7 +101,7 @@ function readCall(
   return { ...base, action, params };
 }
 
-function subjectOf({ service, url, params }: Call): string {
+function subjectOf({ service, url, params }: RecordedCall): string {
   const details = [
     params.nodegroupName,
     params.addonName,
@@ -124,7 +125,7 @@ async function misbehave({ conditions, record }: World, entry: RecordEntry): Pro
     : new AwsError("InternalError", "An internal error has occurred.", 500);
 }
 
-async function askMoto(world: World, call: Call, request: IncomingMessage, body: Buffer): Promise<Reply> {
+async function askMoto(world: World, call: RecordedCall, request: IncomingMessage, body: Buffer): Promise<Reply> {
   const target = new URL(await world.moto.url);
   const { expect: _expect, "transfer-encoding": _chunked, ...passed } = request.headers;
   const headers = { ...passed, host: target.host, "content-length": body.length, "x-moto-account-id": call.account };

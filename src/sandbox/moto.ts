@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
-import { packageFile } from "../toolchain/paths.ts";
 import type { SandboxTools } from "../toolchain/sandbox-tools.ts";
+import { packageFile } from "../util/folders.ts";
 import { startProgram } from "./processes.ts";
 import type { Place } from "./protocol.ts";
 

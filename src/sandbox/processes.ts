@@ -31,3 +31,8 @@ export async function freePort(): Promise<number> {
   await once(server.close(), "close");
   return port;
 }
+
+/** For work that goes on after the call that began it has been answered. */
+export function inBackground(work: Promise<unknown>): void {
+  work.catch((error) => console.error(error));
+}

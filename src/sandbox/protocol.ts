@@ -5,7 +5,7 @@ export interface Place {
 }
 
 /** One AWS request, whichever protocol it came in. */
-export interface Call extends Place {
+export interface RecordedCall extends Place {
   service: string;
   action: string;
   /** The IAM role or user that signed it. */
@@ -23,7 +23,7 @@ export interface Reply {
 }
 
 /** Answers a call, or gives `undefined` to leave it to moto. */
-export type Service = (call: Call) => Promise<Reply | undefined> | Reply | undefined;
+export type Service = (call: RecordedCall) => Promise<Reply | undefined> | Reply | undefined;
 
 export class AwsError extends Error {
   constructor(
@@ -36,7 +36,7 @@ export class AwsError extends Error {
 }
 
 /** A 400, because every SDK retries a 500 and a gap would look like a hang. */
-export function notImplemented({ service, action }: Call, detail = ""): AwsError {
+export function notImplemented({ service, action }: RecordedCall, detail = ""): AwsError {
   return new AwsError(
     "NotImplementedInSandbox",
     `The sandbox does not implement ${service}:${action}. ${detail}`.trim(),
@@ -76,6 +76,6 @@ export function throttled(service: string): AwsError {
   return new AwsError(QUERY_SERVICES.includes(service) ? "Throttling" : "ThrottlingException", "Rate exceeded");
 }
 
-export function isRead({ action }: Pick<Call, "action">): boolean {
+export function isRead({ action }: Pick<RecordedCall, "action">): boolean {
   return /^(Describe|Get|List|Head|AssumeRole)/.test(action);
 }

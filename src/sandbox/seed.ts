@@ -10,6 +10,7 @@ import { CreateAliasCommand, CreateKeyCommand, KMSClient } from "@aws-sdk/client
 import { CreateHostedZoneCommand, Route53Client } from "@aws-sdk/client-route-53";
 import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
 import { ZONES_WITHOUT_EKS } from "../facts/regions.ts";
+import { parseArn } from "../util/arn.ts";
 import { absentOn } from "../util/errors.ts";
 import type { Moto } from "./moto.ts";
 import type { Place } from "./protocol.ts";
@@ -95,7 +96,7 @@ export async function seed(moto: Moto, wanted: Assumptions, known: Set<string>):
 }
 
 function creatorOf(moto: Moto, place: Place, arn: string): (() => Promise<unknown>) | undefined {
-  const [, , service, , account = "", resource = ""] = arn.split(":");
+  const { service, account, resource } = parseArn(arn);
   const [kind = "", ...steps] = resource.split("/");
   const [name = "", Path] = [steps.pop(), `/${steps.map((step) => `${step}/`).join("")}`];
   const iam = moto.client(IAMClient, { ...place, account });

@@ -1,6 +1,6 @@
 import { EKS_VERSIONS } from "../facts/versions.ts";
 import { digest } from "../util/values.ts";
-import { AwsError, type Call, json, type Reply } from "./protocol.ts";
+import { AwsError, json, type RecordedCall, type Reply } from "./protocol.ts";
 
 export const BOTTLEROCKET_RELEASE = "1.60.0-5a1d0b0c";
 
@@ -13,7 +13,7 @@ export function imageIdFor(region: string, parameter: string): string {
 }
 
 /** The image parameters that AWS publishes, with made-up ids. The account's own parameters are moto's. */
-export function publicParameters({ action, params, region }: Call): Reply | undefined {
+export function publicParameters({ action, params, region }: RecordedCall): Reply | undefined {
   const name = String(params.Name);
   if (action !== "GetParameter" || !name.startsWith("/aws/service/")) return undefined;
   const version = /\b1\.\d+\b/.exec(name)?.[0];

@@ -1,10 +1,10 @@
 import { accessKeyFor, callerArn, SECRET_KEY } from "./keys.ts";
-import { type Call, escapeXml, notImplemented, type Reply, xml } from "./protocol.ts";
+import { escapeXml, notImplemented, type RecordedCall, type Reply, xml } from "./protocol.ts";
 
 const HOUR = 3_600_000;
 
 /** Anyone may assume any role: the sandbox rehearses access to the cluster, and not IAM's decisions. */
-export function sts(call: Call): Reply {
+export function sts(call: RecordedCall): Reply {
   const { action, account, principal, params } = call;
   const tag = (name: string, content: string): string => `<${name}>${content}</${name}>`;
   const respond = (...fields: string[]): Reply =>

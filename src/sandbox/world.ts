@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type * as EKS from "@aws-sdk/client-eks";
 import type { SandboxTools } from "../toolchain/sandbox-tools.ts";
 import { CALM, type Conditions, DURATIONS } from "./conditions.ts";
-import type { EksCluster } from "./eks/state.ts";
+import type { LocalKubernetes } from "./kubernetes/control-plane.ts";
+import type { Kubelets } from "./kubernetes/kubelet.ts";
 import type { Moto } from "./moto.ts";
-import type { Call } from "./protocol.ts";
+import type { Place, RecordedCall } from "./protocol.ts";
 
 export interface RecordEntry {
   time: number;
@@ -23,9 +25,9 @@ export class World {
   conditions: Conditions = CALM;
   readonly record: RecordEntry[] = [];
   /** By ARN. */
-  readonly clusters = new Map<string, EksCluster>();
+  readonly clusters = new Map<string, SimulatedEksCluster>();
   /** Called after moto has answered a write, for what AWS would do next by itself. */
-  readonly observers: ((call: Call) => Promise<void> | void)[] = [];
+  readonly observers: ((call: RecordedCall) => Promise<void> | void)[] = [];
 
   constructor(
     readonly folder: string,
@@ -48,7 +50,25 @@ export class World {
   }
 }
 
-/** For work that goes on after the call that began it has been answered. */
-export function inBackground(work: Promise<unknown>): void {
-  work.catch((error) => console.error(error));
+export interface StoredAccessEntry {
+  description: EKS.AccessEntry;
+  policies: EKS.AssociatedAccessPolicy[];
+  /** The id of the role when the entry was made. A role of the same name that is made later does not match. */
+  roleId?: string;
+}
+
+export interface SimulatedEksCluster extends Place {
+  description: EKS.Cluster & { name: string; arn: string; version: string };
+  /** Both are there from ACTIVE on. */
+  kubernetes: LocalKubernetes;
+  kubelets: Kubelets;
+  nodeGroups: Map<string, EKS.Nodegroup>;
+  addons: Map<string, EKS.Addon>;
+  entries: Map<string, StoredAccessEntry>;
+  associations: Map<string, EKS.PodIdentityAssociation>;
+  fargateProfiles: Map<string, EKS.FargateProfile>;
+  identityProviders: Map<string, EKS.OidcIdentityProviderConfig>;
+  capabilities: Map<string, EKS.Capability>;
+  /** With the name of the node group or add-on that each is for. */
+  updates: Map<string, EKS.Update & { of?: string }>;
 }

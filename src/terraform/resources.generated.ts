@@ -5,7 +5,7 @@ import type { BlockShape } from "./hcl.ts";
 type In<T> = T | Expression;
 type ListOf<T> = readonly T[] | Expression;
 type MapOf<T> = { readonly [key: string]: T | undefined } | Expression;
-type ValueMap = MapOf<unknown>;
+type AnyMap = MapOf<unknown>;
 
 export interface Arguments {
   aws_autoscaling_group: {
@@ -318,9 +318,9 @@ export interface Arguments {
     tags_all?: MapOf<In<string>>;
   };
   aws_default_security_group: {
-    egress?: ListOf<ValueMap>;
+    egress?: ListOf<AnyMap>;
     id?: In<string>;
-    ingress?: ListOf<ValueMap>;
+    ingress?: ListOf<AnyMap>;
     region?: In<string>;
     revoke_rules_on_delete?: In<boolean>;
     tags?: MapOf<In<string>>;
@@ -1393,7 +1393,7 @@ export interface Arguments {
     id?: In<string>;
     propagating_vgws?: ListOf<In<string>>;
     region?: In<string>;
-    route?: ListOf<ValueMap>;
+    route?: ListOf<AnyMap>;
     tags?: MapOf<In<string>>;
     tags_all?: MapOf<In<string>>;
     vpc_id: In<string>;
@@ -1663,9 +1663,9 @@ export interface Arguments {
   };
   aws_security_group: {
     description?: In<string>;
-    egress?: ListOf<ValueMap>;
+    egress?: ListOf<AnyMap>;
     id?: In<string>;
-    ingress?: ListOf<ValueMap>;
+    ingress?: ListOf<AnyMap>;
     name?: In<string>;
     name_prefix?: In<string>;
     region?: In<string>;

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import which from "which";
 import { SlipwayError } from "../util/errors.ts";
 import { type Emit, task } from "../util/events.ts";
-import { cacheFolder } from "./paths.ts";
+import { cacheFolder } from "../util/folders.ts";
 
 export interface Download {
   url: string;

@@ -3,8 +3,8 @@ import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SlipwayError } from "../util/errors.ts";
 import { type Emit, task } from "../util/events.ts";
+import { cacheFolder } from "../util/folders.ts";
 import { digest } from "../util/values.ts";
-import { cacheFolder } from "./paths.ts";
 
 export interface PackageSet {
   name: string;

@@ -177,7 +177,7 @@ describe("a running cluster", () => {
       .finally(() => proxy.close());
     expect(plan.changes.map(({ label, details, drift }) => [label, details, drift])).toEqual([
       ["node group general", ["max 5 → 6"], ["scaling_config.min_size 1 → 2"]],
-      ["chart podinfo", [], ["Deployment podinfo: spec.template.spec.containers[0].image"]],
+      ["chart podinfo", [], ["Deployment shop/podinfo: spec.template.spec.containers[0].image"]],
     ]);
     expect(tunnels).toBeGreaterThan(0);
     expect((await kubectl.get("deployment", "podinfo", "-n", "shop")).spec.template.spec.containers[0].image).toBe(
@@ -236,7 +236,7 @@ describe("a running cluster", () => {
     folder.write(".slipway/sandbox/slipway.lock", lock);
     const [s3, object] = [await folder.aws(S3Client), { ...STATE, Key: "us-west-2/hello/aws.tfstate" }];
     const state = await (await s3.send(new GetObjectCommand(object))).Body.transformToString();
-    await s3.send(new PutObjectCommand({ ...object, Body: state.replace('\\"format\\": 1', '\\"format\\": 2') }));
+    await s3.send(new PutObjectCommand({ ...object, Body: state.replace(/(\\"format\\": )\d+/, "$1 99") }));
     expect(await failure("plan")).toContain("written by a newer Slipway");
   });
 });

@@ -1,6 +1,6 @@
 import type { Cluster } from "../../model/cluster.ts";
 import { matchesWildcard } from "../../model/fargate.ts";
-import { nameInArn } from "../../model/names.ts";
+import { nameInArn } from "../../util/arn.ts";
 import type { Path } from "../../util/path.ts";
 import { error, type RuleFinding, rule, warning } from "../rule.ts";
 import type { Preflight } from "./facts.ts";

@@ -4,6 +4,7 @@ import { isAdmin, principalKey } from "../../model/access.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { matchesWildcard } from "../../model/fargate.ts";
 import { BUILT_IN_NAMESPACES } from "../../model/workloads.ts";
+import { parseArn } from "../../util/arn.ts";
 import type { Path } from "../../util/path.ts";
 import { listed, repeats, setKeys } from "../common.ts";
 import { eksRule, error, rule, warning } from "../rule.ts";
@@ -113,7 +114,7 @@ export const entryType = eksRule(
           `EKS gives an entry for nodes its rights itself, and refuses \`${key}\`.`,
           "Remove it.",
         );
-      if (!entry.principal.includes(`:${account ?? entry.principal.split(":")[4]}:role/`))
+      if (!entry.principal.includes(`:${account ?? parseArn(entry.principal).account}:role/`))
         yield error([...path, "principal"], "Nodes sign in as a role of the cluster's account.", "Give their role.");
     }
     for (const { item, index, first } of repeats(config.access, ({ principal }) => principal)) {

@@ -1,19 +1,19 @@
 import { nearest } from "../../config/suggest.ts";
 import { MANAGED_POLICIES } from "../../facts/managed-policies.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import { nameInArn } from "../../model/names.ts";
+import { nameInArn, parseArn } from "../../util/arn.ts";
 import type { Path } from "../../util/path.ts";
 import { textsIn } from "../common.ts";
 import { error, rule, warning } from "../rule.ts";
 
-interface Kind {
+interface ArnKind {
   noun: string;
   /** What follows the partition. */
   shape: RegExp;
   example: string;
 }
 
-function iam(noun: string, types: string, owner = "\\d{12}"): Kind {
+function iam(noun: string, types: string, owner = "\\d{12}"): ArnKind {
   const shape = new RegExp(`^iam::(${owner}):(${types})/([!-~]+/)?[\\w+=,.@-]+$`);
   return { noun, shape, example: `iam::111122223333:${types.split("|")[0]}/name` };
 }
@@ -28,7 +28,7 @@ const KEY = {
 };
 
 /** What each key of the config takes, wherever it stands. */
-const KINDS: Record<string, Kind> = {
+const KINDS: Record<string, ArnKind> = {
   role: ROLE,
   nodeRole: ROLE,
   assumeRole: ROLE,
@@ -63,12 +63,11 @@ export const invalidArn = rule(
   "An ARN must name the right kind of thing, in the cluster's partition, and in its region and account where AWS demands that.",
   function* (cluster: Cluster) {
     for (const { path, key, arn } of arnsIn(cluster)) {
-      const { noun, shape, example } = KINDS[key] as Kind;
-      const [, partition, ...rest] = arn.split(":");
-      const [, region, account, resource = ""] = rest;
+      const { noun, shape, example } = KINDS[key] as ArnKind;
+      const { partition, service, region, account, resource } = parseArn(arn);
       const session = /^assumed-role\/([^/]+)/.exec(resource)?.[1];
       if (partition !== cluster.partition) {
-        const meant = ["arn", cluster.partition, ...rest].join(":");
+        const meant = ["arn", cluster.partition, service, region, account, resource].join(":");
         yield error(
           path,
           `${cluster.region} is in the partition ${cluster.partition}, not ${partition}.`,
@@ -81,7 +80,7 @@ export const invalidArn = rule(
           "This is one session of a role, and not the role.",
           `Use ${meant}, with its path if it has one.`,
         );
-      } else if (!shape.test(rest.join(":"))) {
+      } else if (!shape.test([service, region, account, resource].join(":"))) {
         yield error(path, `${arn} is not ${noun}.`, `It must look like arn:${partition}:${example}.`);
       } else if (region && region !== cluster.region) {
         yield error(
@@ -109,7 +108,7 @@ function isLocal({ identities = [] }: Cluster, path: Path, key: string): boolean
 
 export const misspeltPolicy = rule(
   "misspelt-policy",
-  "An AWS managed policy that is nearly a well-known one is probably a slip.",
+  "An AWS managed policy that is nearly a well-known one is probably a typo.",
   function* (cluster: Cluster) {
     for (const { path, arn } of arnsIn(cluster)) {
       const name = /:iam::aws:policy\/(.+)/.exec(arn)?.[1];

@@ -22,7 +22,7 @@ export function hasKnownArchitecture({ known, name }: Machine): boolean {
   return known || sizesOf(familyOf(name)).length > 0;
 }
 
-/** m9g is one letter from m8g, and yet more likely the next generation than a slip. */
+/** m9g is one letter from m8g, and yet more likely the next generation than a typo. */
 function isNextGeneration(family: string, families: string[]): boolean {
   const partsOf = (name: string): string[] => /^([a-z]+)(\d+)/.exec(name)?.slice(1) ?? [];
   const [series, generation] = partsOf(family);

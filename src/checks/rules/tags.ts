@@ -3,7 +3,7 @@ import type { Path } from "../../util/path.ts";
 import { repeats } from "../common.ts";
 import { error, rule } from "../rule.ts";
 
-interface Tagged {
+interface TagSource {
   path: Path;
   tags: Record<string, string>;
   /** EC2 and Auto Scaling take any character. IAM, EKS, KMS and CloudWatch do not. */
@@ -16,7 +16,7 @@ const CHARACTERS = /[^\p{L}\p{Z}\p{N}_.:/=+@-]/u;
 /** AWS allows 50, and Slipway sets up to four itself, and the cluster's id if it has one. */
 const TAG_LIMIT = 46;
 
-function tagged({ config, nodeGroups, fargateProfiles = [], addons = [] }: Cluster): Tagged[] {
+function tagged({ config, nodeGroups, fargateProfiles = [], addons = [] }: Cluster): TagSource[] {
   const onGroups = { anyCharacter: true, onGroups: true };
   return [
     { path: ["tags"], tags: config.tags, onGroups: true },

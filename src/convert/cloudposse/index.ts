@@ -1,9 +1,9 @@
 import { gap } from "../../config/gaps.ts";
 import type { ClusterConfig } from "../../config/schema.ts";
 import { isRecord } from "../../util/values.ts";
-import type { Converter } from "../index.ts";
 import type { Key } from "../key.ts";
 import { osOfImageType } from "../nodes.ts";
+import type { Converter } from "../notes.ts";
 import {
   type ConvertOptions,
   type Part,

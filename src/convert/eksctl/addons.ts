@@ -9,7 +9,7 @@ import { groupsIn } from "./groups.ts";
 import { permissionsOf } from "./permissions.ts";
 
 type Account = Entry<"serviceAccounts">;
-type Addon = Entry<"addons">;
+type EksctlAddon = Entry<"addons">;
 
 const NETWORKING = ["vpc-cni", "kube-proxy", "coredns"];
 
@@ -61,11 +61,11 @@ function knownAccount(addon: string): string | undefined {
   return identity && `${identity.namespace}/${identity.serviceAccount}`;
 }
 
-function hasIdentity({ role, roleName, policyArns, policyPresets, policy }: Addon = {}): boolean {
+function hasIdentity({ role, roleName, policyArns, policyPresets, policy }: EksctlAddon = {}): boolean {
   return Boolean(role ?? roleName ?? policyArns ?? policyPresets ?? policy);
 }
 
-function addonOf(addon: Key, region: string): Addon {
+function addonOf(addon: Key, region: string): EksctlAddon {
   const name = nameOf(addon);
   const [association, ...more] = addon.at("podIdentityAssociations").items();
   for (const other of more) other.note("left-out", "Slipway gives an add-on one role. Add this to `serviceAccounts`.");

@@ -7,19 +7,19 @@ import type { Key } from "../key.ts";
 import { RETIRED_SYSTEM, userDataOf } from "../nodes.ts";
 import type { ConvertOptions, Entry } from "../surroundings.ts";
 
-type Group = Entry<"nodeGroups">;
+type GroupKeys = Entry<"nodeGroups">;
 
 /** Nothing for a family that we lack. */
-function osOf(group: Key): Group["os"] {
+function osOf(group: Key): GroupKeys["os"] {
   const family = (group.at("amiFamily").text() ?? "AmazonLinux2023").toLowerCase();
   const [, year, full] = /^windowsserver(2019|2022|2025)(?:(full)|core)container$/.exec(family) ?? [];
-  if (year) return `windows-${year}${full ? "-full" : ""}` as Group["os"];
+  if (year) return `windows-${year}${full ? "-full" : ""}` as GroupKeys["os"];
   if (family.startsWith("windows")) return gap("a Windows that EKS still has, like windows-2022");
   if (family.startsWith("bottlerocket")) return family.endsWith("fips") ? "bottlerocket-fips" : "bottlerocket";
   return family === "amazonlinux2023" ? "al2023" : undefined;
 }
 
-export function systemOf(group: Key, { version }: ConvertOptions): Partial<Group> {
+export function systemOf(group: Key, { version }: ConvertOptions): Partial<GroupKeys> {
   const [os, ami] = [osOf(group), group.at("ami")];
   if (!os) group.at("amiFamily").note("changed", RETIRED_SYSTEM);
   if (!ami.present || /^(auto|auto-ssm|static)$/.test(String(ami.value))) {
@@ -33,7 +33,7 @@ export function systemOf(group: Key, { version }: ConvertOptions): Partial<Group
   return { image: gap(`an Amazon Linux 2023 build of ${ami.text()}, or remove this key`) };
 }
 
-export function bootOf(group: Key): Partial<Group> {
+export function bootOf(group: Key): Partial<GroupKeys> {
   const dns = group.at("clusterDNS").text();
   const kubelet = { ...group.at("kubeletExtraConfig").take(), ...(dns && { clusterDNS: [dns] }) };
   const os = osOf(group) ?? "al2023";

@@ -1,8 +1,8 @@
 import { gap } from "../../config/gaps.ts";
 import type { ClusterConfig } from "../../config/schema.ts";
 import { unique, valueAt } from "../../util/values.ts";
-import type { Converter } from "../index.ts";
 import type { Key } from "../key.ts";
+import type { Converter } from "../notes.ts";
 import { byName, type ConvertOptions, type Part, regionOf, regionOfZone, versionOf } from "../surroundings.ts";
 import { accessOf } from "./access.ts";
 import { workloadsOf } from "./addons.ts";

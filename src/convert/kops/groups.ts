@@ -6,7 +6,7 @@ import { mixedPurchase, type Purchase, userDataOf } from "../nodes.ts";
 import { byName, type ConvertOptions, type Entry, listOf, type Part, zoneIn } from "../surroundings.ts";
 import { idOf, inExistingVpc, isPublic, subnetsOf } from "./network.ts";
 
-type Group = Entry<"nodeGroups">;
+type KopsGroup = Entry<"nodeGroups">;
 
 export const VOLUME_TYPES = { gp3: "gp3", gp2: "gp2", io1: "io1", io2: "io2" } as const;
 /** The kubelet's settings that kOps spells as a KubeletConfiguration does. */
@@ -33,7 +33,7 @@ export function nodeGroupsOf(cluster: Key, groups: Key[], given: ConvertOptions)
   );
 }
 
-function groupOf(cluster: Key, group: Key, given: ConvertOptions): Group {
+function groupOf(cluster: Key, group: Key, given: ConvertOptions): KopsGroup {
   const spec = group.at("spec");
   const listed = spec.at("mixedInstancesPolicy.instances").texts();
   if (listed) spec.at("machineType").note("not-needed", "The group's list of types decides.");
@@ -82,7 +82,7 @@ function labelsOf(labels: Key): Record<string, string> {
   return Object.fromEntries(kept.map((label) => [label.name, label.text() ?? label.take<string>() ?? ""]));
 }
 
-function placeOf(cluster: Key, group: Key, given: ConvertOptions): Partial<Group> {
+function placeOf(cluster: Key, group: Key, given: ConvertOptions): Partial<KopsGroup> {
   const [all, own] = [cluster.at("subnets").items(), subnetsOf(cluster, group)];
   group.at("spec.subnets").take();
   const subnets = own.length > 0 ? own : all.filter((subnet) => subnet.at("type").value !== "Utility");
@@ -97,7 +97,7 @@ function placeOf(cluster: Key, group: Key, given: ConvertOptions): Partial<Group
   return { subnets: inPublic ? "public" : "private", zones, publicIp };
 }
 
-function roleOf(cluster: Key, spec: Key): Partial<Group> {
+function roleOf(cluster: Key, spec: Key): Partial<KopsGroup> {
   const instanceProfile = spec.at("iam.profile").text();
   if (instanceProfile) return { instanceProfile, role: gap("the instance profile's role") };
   const Statement = embedded(cluster.at("additionalPolicies.node")) as Record<string, unknown>[] | undefined;

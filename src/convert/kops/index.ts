@@ -1,8 +1,8 @@
 import type { ClusterConfig } from "../../config/schema.ts";
 import { valueAt } from "../../util/values.ts";
 import { withAdmin } from "../access.ts";
-import type { Converter } from "../index.ts";
 import type { Key } from "../key.ts";
+import type { Converter } from "../notes.ts";
 import { type ConvertOptions, regionOf, regionOfZone, versionOf } from "../surroundings.ts";
 import { controlPlaneOf } from "./control-plane.ts";
 import { groupsWithRole, nodeGroupsOf } from "./groups.ts";

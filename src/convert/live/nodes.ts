@@ -6,7 +6,7 @@ import type { LiveCluster } from "../../model/live-cluster.ts";
 import { imageTypeOf, machineOf } from "../../model/node-image.ts";
 import { ownTags, type Tags } from "./tags.ts";
 
-type Group = LiveCluster["nodeGroups"][number];
+type LiveNodeGroup = LiveCluster["nodeGroups"][number];
 const EFFECTS = { NO_SCHEDULE: "NoSchedule", NO_EXECUTE: "NoExecute", PREFER_NO_SCHEDULE: "PreferNoSchedule" };
 
 function osOf(amiType: string): NodeGroupConfig["os"] {
@@ -24,14 +24,14 @@ function countOrShare(count: number | undefined, percent: number | undefined): n
 }
 
 /** The release that the lock will hold for a group's version and image type: that of the first such group. */
-export function lockedRelease({ nodeGroups }: LiveCluster, { version, amiType }: Group): string | undefined {
+export function lockedRelease({ nodeGroups }: LiveCluster, { version, amiType }: LiveNodeGroup): string | undefined {
   return nodeGroups.find((other) => other.version === version && other.amiType === amiType)?.releaseVersion;
 }
 
 /** The group exactly as it runs. Its size is left to whatever sets it now. */
 export function nodeGroupConfig(
   live: LiveCluster,
-  group: Group,
+  group: LiveNodeGroup,
   shared: Tags,
 ): NonNullable<ClusterConfig["nodeGroups"]>[string] {
   const {

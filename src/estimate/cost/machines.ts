@@ -6,7 +6,7 @@ import { type Category, type Charge, hourly, monthly } from "./charge.ts";
 
 export const SPOT_DISCOUNT = "the spot discount (spot instances are counted at on-demand prices)";
 
-interface Fleet {
+interface PricedMachines {
   path: Path;
   quantity: Range;
 }
@@ -19,7 +19,12 @@ export interface Volume {
 }
 
 /** Of several types, the cheapest counts for the minimum and the dearest for the maximum. */
-export function* instanceCharges(category: Category, types: Machine[], fleet: Fleet, note = ""): Iterable<Charge> {
+export function* instanceCharges(
+  category: Category,
+  types: Machine[],
+  fleet: PricedMachines,
+  note = "",
+): Iterable<Charge> {
   const priced = types.filter(({ usdPerHour }) => usdPerHour);
   for (const type of types) if (!priced.includes(type)) yield `${type.name} instances, whose price is not in the table`;
   if (priced.length === 0) return;
@@ -28,7 +33,7 @@ export function* instanceCharges(category: Category, types: Machine[], fleet: Fl
 }
 
 /** One such volume for each machine of the fleet. */
-export function* volumeCharges({ type, size, ...speed }: Volume, { path, quantity }: Fleet): Iterable<Charge> {
+export function* volumeCharges({ type, size, ...speed }: Volume, { path, quantity }: PricedMachines): Iterable<Charge> {
   const prices: VolumePrices = VOLUMES[type];
   yield monthly("volumes", `${type} volumes`, { path, quantity: times(quantity, size), unit: "GiB", rate: prices.gib });
   for (const [measure, unit] of [

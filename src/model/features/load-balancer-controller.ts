@@ -21,7 +21,7 @@ export function loadBalancerController<C extends Cluster>(cluster: C): C {
     statements: settings.policy ? [] : loadBalancerPolicy(cluster.partition),
     calls: ["elasticloadbalancing"],
   };
-  // These three have no VPC endpoint, and the controller hangs on them when there is no way out.
+  // These three have no VPC endpoint, and the controller hangs on them when there is no internet access.
   const isolated = cluster.network.nat === "none" && { enableShield: false, enableWaf: false, enableWafv2: false };
   const podTargets = Boolean(cluster.fargateProfiles?.length) || cluster.network.ipFamily === "ipv6";
   return withController(cluster, request, (serviceAccount) => {

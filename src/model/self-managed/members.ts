@@ -2,7 +2,7 @@ import type { Inputs } from "../inputs.ts";
 import { existingSubnet, type Network, onePerZone, type Subnet, subnetsIn } from "../network.ts";
 import { memberGroupName } from "./names.ts";
 
-/** One place in the control plane. Its address, its volumes and its seat in etcd outlive the machines that fill it. */
+/** One place in the control plane. Its address, its volumes and its membership of etcd outlive the machines that fill it. */
 export interface Member {
   /** Its zone's letter, with a number from the zone's second member on. */
   key: string;

@@ -1,24 +1,24 @@
 import { digest } from "../../util/values.ts";
 import { fitName, identifier } from "../names.ts";
 
-interface Place {
+interface ClusterPlace {
   name: string;
   region: string;
 }
 
 /** Buckets and load balancers take neither dots nor underscores. The hash keeps `a.b` apart from `a-b`. */
-function plainName({ name, region }: Place, length: number): string {
+function plainName({ name, region }: ClusterPlace, length: number): string {
   const plain = name.toLowerCase().replace(/[^a-z0-9]+/g, "-");
   return `${plain.slice(0, length).replace(/-$/, "")}-${digest([name, region])}`;
 }
 
 /** The cluster's bucket has this name, followed by the account. */
-export function bucketPrefix(place: Place): string {
+export function bucketPrefix(place: ClusterPlace): string {
   return `slipway-${plainName(place, 30)}-`;
 }
 
 /** Of a load balancer for the API, and of its target group. */
-export function balancerName(place: Place, side: "internal" | "public"): string {
+export function balancerName(place: ClusterPlace, side: "internal" | "public"): string {
   return `api-${side.slice(0, 3)}-${plainName(place, 17)}`;
 }
 

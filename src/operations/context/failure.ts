@@ -15,7 +15,10 @@ const REMEDIES: [RegExp, string][] = [
     `Grant the permission that it names (docs/permissions.md lists them all), ${AGAIN}`,
   ],
   [/LimitExceeded|[Qq]uota/, `Raise that quota or free some of it, ${AGAIN}`],
-  [/NodeCreationFailure/, `Check that the nodes' subnets have a way out and that their user data works, ${AGAIN}`],
+  [
+    /NodeCreationFailure/,
+    `Check that the nodes' subnets have internet access and that their user data works, ${AGAIN}`,
+  ],
   [/PodEvictionFailure/, `Loosen the disruption budget, ${AGAIN}`],
   [/DependencyViolation/, `Remove what still uses it, ${AGAIN}`],
   [
@@ -44,7 +47,7 @@ export function explainFailure(error: unknown, comparison?: Comparison, folder?:
       );
     return { subject, text: subject ? `${subject.label}: ${text}` : text };
   });
-  const remedy = REMEDIES.find(([pattern]) => pattern.test(error.message))?.[1] ?? `Mend that, ${AGAIN}`;
+  const remedy = REMEDIES.find(([pattern]) => pattern.test(error.message))?.[1] ?? `Fix that, ${AGAIN}`;
   const path = causes.find(({ subject }) => subject)?.subject?.path;
   const fix = folder ? `${remedy}\nThe engine's own log is ${join(folder, JOURNAL)}.` : remedy;
   return new SlipwayError(unique(causes.map(({ text }) => text.trim())).join("\n"), {

@@ -14,9 +14,9 @@ import {
 } from "../../cloud/lease.ts";
 import { follow, stillRunning } from "../../engine/journal.ts";
 import { identify, isRunning, thisMachine } from "../../engine/processes.ts";
-import { packageFile } from "../../toolchain/paths.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { task } from "../../util/events.ts";
+import { packageFile } from "../../util/folders.ts";
 import { merge, unique } from "../../util/values.ts";
 import { waitFor } from "../../util/wait.ts";
 import { reportProgress } from "./progress.ts";

@@ -57,7 +57,7 @@ test.each([
   }
 });
 
-test("a bucket that demands a header and hides its default is refused with the way out", async () => {
+test("a bucket that demands a header and hides its default is refused with the fix", async () => {
   const { aws, open } = await setUp(OWN, ({ method, search }) =>
     method === "PUT" || search.includes("encryption") ? DENIED : undefined,
   );

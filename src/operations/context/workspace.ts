@@ -17,8 +17,8 @@ import { compileStacks, type Stacks } from "../../stacks/index.ts";
 import { readState, type State } from "../../stacks/state.ts";
 import type { Adjustments } from "../../terraform/stack.ts";
 import type { RawState } from "../../terraform/state.ts";
-import { packageFile } from "../../toolchain/paths.ts";
 import { SlipwayError } from "../../util/errors.ts";
+import { packageFile } from "../../util/folders.ts";
 import { remembered } from "../../util/values.ts";
 import type { Session } from "./session.ts";
 

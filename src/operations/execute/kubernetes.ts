@@ -21,8 +21,7 @@ import type { KubernetesPlan } from "../planning/stack-plan.ts";
 import { objectConflicts, type Rendered } from "../planning/workload-changes.ts";
 import { applySaved } from "./apply.ts";
 import { handOver } from "./hand-over.ts";
-import type { Run } from "./run.ts";
-import { planWithinApproval } from "./run.ts";
+import { planWithinApproval, type Run } from "./run.ts";
 import { sparing } from "./sparing.ts";
 import { workloadsReady } from "./workloads-ready.ts";
 

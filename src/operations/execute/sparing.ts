@@ -1,7 +1,6 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import { idOf, type KubeObject } from "../../model/objects.ts";
-import type { Storage } from "../planning/claims.ts";
-import { claimsThatGoWith, dataInObject } from "../planning/claims.ts";
+import { claimsThatGoWith, dataInObject, type Storage } from "../planning/claims.ts";
 import { type Holder, KEEP_POLICY } from "../planning/objects.ts";
 import type { KubernetesPlan } from "../planning/stack-plan.ts";
 

@@ -47,7 +47,7 @@ export async function nodesReady(session: Session, kubernetes: Kubernetes, group
     if (await waitFor(look, { seconds: JOIN_SECONDS, signal })) return;
     throw new SlipwayError(`The nodes of ${waiting.map(({ label }) => label).join(" and ")} did not all turn Ready.`, {
       key: formatPath(waiting[0]?.path ?? []),
-      fix: "See the Auto Scaling group's activity and an instance's console output, mend the cause, and run `up` again.",
+      fix: "See the Auto Scaling group's activity and an instance's console output, fix the cause, and run `up` again.",
     });
   });
 }
@@ -72,7 +72,7 @@ async function clusterHealthy({ emit, signal }: Session, kubernetes: Kubernetes)
   await task(emit, "Checking the cluster's health", async () => {
     if (await waitFor(look, { seconds: HEALTH_SECONDS, signal })) return;
     throw new SlipwayError(`The upgrade stopped, because these are not ready: ${ailing.join(", ")}.`, {
-      fix: "Mend them, and run `up` again. It goes on from here.",
+      fix: "Fix them, and run `up` again. It goes on from here.",
     });
   });
 }

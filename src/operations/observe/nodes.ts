@@ -56,7 +56,7 @@ export async function liveSizes(
     (await readGroup(aws, cluster.name, storedGroup(state, address)))?.desired ?? 0,
   ];
   // Of a group and its temporary copy, the larger counts.
-  const sizes = await Promise.all(groupChanges(changes, "delete", "replace").map(sizeOf));
+  const sizes = await mapLimited(groupChanges(changes, "delete", "replace"), sizeOf);
   const leaving = new Map(sizes.sort(([, a], [, b]) => a - b));
   const added = cluster.nodeGroups.filter((group) =>
     groupChanges(changes, "create", "replace").some(({ address }) => address === addressOf(group)),

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { type Foreign, isNamed } from "../../checks/change/owners.ts";
-import type { Arguments, Finder, Found } from "../../cloud/finders.ts";
+import type { Finder, Found, KnownArguments } from "../../cloud/finders.ts";
 import { ADDRESS_TAG } from "../../model/names.ts";
 import { TRAITS } from "../../stacks/traits.ts";
 import { Reference } from "../../terraform/expression.ts";
@@ -94,7 +94,7 @@ function describe(
   address: string,
   { type, subject }: Declared,
   { noun, by }: Finder,
-  args: Arguments,
+  args: KnownArguments,
   { tags = {} }: Found,
   stored: boolean,
 ): Foreign {
@@ -109,8 +109,8 @@ async function evaluate(
   args: Record<string, unknown>,
   ours: Map<string, StoredAttributes | Promise<StoredAttributes | undefined>>,
   prefix = "",
-): Promise<Arguments> {
-  const values: Arguments = {};
+): Promise<KnownArguments> {
+  const values: KnownArguments = {};
   for (const [name, given] of Object.entries(args)) {
     let value = given;
     if (given instanceof Reference) {

@@ -1,7 +1,6 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import type { LeaseRecord } from "../../cloud/lease.ts";
-import type { Release } from "../../cloud/releases.ts";
-import { isInstalled } from "../../cloud/releases.ts";
+import { isInstalled, type Release } from "../../cloud/releases.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { idOf, type KubeObject, nameOf } from "../../model/objects.ts";
 import { isReleaseMark } from "../../stacks/kubernetes/marks.ts";
@@ -13,8 +12,7 @@ import { type HookRun, hooksOf, planHooks } from "../planning/hooks.ts";
 import { type Holder, objectsToRead, planObjects, releaseKey } from "../planning/objects.ts";
 import { isOurs } from "../planning/ownership.ts";
 import type { KubernetesPlan, StackPlan } from "../planning/stack-plan.ts";
-import type { Rendered } from "../planning/workload-changes.ts";
-import { type Workloads, workloadChanges } from "../planning/workload-changes.ts";
+import { type Rendered, type Workloads, workloadChanges } from "../planning/workload-changes.ts";
 import { readReleases, recordedObjects, storedHolders, wantedHolders, withNamespaces } from "./holders.ts";
 
 /** Import ids of the declared objects that exist and are not in the state. Whether they may be taken is decided later. */

@@ -7,8 +7,7 @@ import type { Change } from "../../stacks/change.ts";
 import { dataIn } from "../../stacks/traits.ts";
 import type { Path } from "../../util/path.ts";
 import { valueAt } from "../../util/values.ts";
-import type { Storage } from "./claims.ts";
-import { claimsScaledAway, claimsThatGoWith, dataInObject, type ScaledSet } from "./claims.ts";
+import { claimsScaledAway, claimsThatGoWith, dataInObject, type ScaledSet, type Storage } from "./claims.ts";
 import { isHook } from "./hooks.ts";
 import { namesOf, type ObjectChange } from "./objects.ts";
 

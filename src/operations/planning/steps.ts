@@ -1,7 +1,6 @@
 import type { Cluster } from "../../model/cluster.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
-import type { Change } from "../../stacks/change.ts";
-import { addressOf, groupChanges } from "../../stacks/change.ts";
+import { addressOf, type Change, groupChanges } from "../../stacks/change.ts";
 import { temporaryCopy, withTemporaryGroups } from "./temporary-groups.ts";
 
 /** A cluster to compile and apply. Each is planned again when it is reached. */

@@ -102,7 +102,7 @@ export class Sweep {
     const left: string[] = [];
     for (const thing of things.filter((each) => this.isListed(each))) {
       await thing.remove().then(
-        () => thing.kind === "instance" || this.session.note(`Removed the leaked ${titleOf(thing)}.`),
+        () => thing.kind === "instance" || this.session.note(`Removed the ${titleOf(thing)}.`),
         (error) => left.push(`${titleOf(thing)}: ${error.message}`),
       );
     }

@@ -3,12 +3,12 @@ import type { Cluster } from "../../model/cluster.ts";
 import { autoModeOf, autoNodeRole } from "../../model/features/auto-mode.ts";
 import { karpenterNodeRole, karpenterOf } from "../../model/features/karpenter.ts";
 import type { Role } from "../../model/iam.ts";
-import { nameInArn } from "../../model/names.ts";
+import { nameInArn, parseArn } from "../../util/arn.ts";
 import { groupBy } from "../../util/values.ts";
 import { counted } from "../style.ts";
 import { type Content, code, html, joined, type Markup, muted, section, table } from "./markup.ts";
 
-interface Grant {
+interface ShownGrant {
   principal: string;
   rights: string[];
   admin: boolean;
@@ -24,7 +24,7 @@ export function accessSection(cluster: Cluster): Markup {
 }
 
 /** Everyone who can sign in with IAM, admins first. */
-export function grantsOf({ access, config }: Cluster): Grant[] {
+export function grantsOf({ access, config }: Cluster): ShownGrant[] {
   const { roles = [], users = [] } = config.awsAuth ?? {};
   const mapped = [...roles, ...users].map(({ arn, groups }) => ({
     principal: arn,
@@ -37,13 +37,13 @@ export function grantsOf({ access, config }: Cluster): Grant[] {
 /** Those of one account with the same rights share a row. */
 function peopleRows(cluster: Cluster): Content[][] {
   const { oidc } = cluster.controlPlane;
-  const alike = groupBy(grantsOf(cluster), ({ principal, rights }) => [accountOf(principal), ...rights].join());
+  const alike = groupBy(grantsOf(cluster), ({ principal, rights }) => [parseArn(principal).account, ...rights].join());
   const rows = [...alike.values()].map((same) => {
     const rights = joined(same[0].rights, html`<br>`);
     return [
       same[0].admin ? html`<b>${rights}</b>` : rights,
-      html`<span class="whole">${code(accountOf(same[0].principal))}</span>`,
-      html`<div class="names">${same.map(({ principal }) => code(principal.split(":").slice(5).join(":")))}</div>`,
+      html`<span class="whole">${code(parseArn(same[0].principal).account)}</span>`,
+      html`<div class="names">${same.map(({ principal }) => code(parseArn(principal).resource))}</div>`,
     ];
   });
   return oidc ? [...rows, ["as your RBAC says", "OIDC", code(oidc.issuerUrl)]] : rows;
@@ -68,11 +68,7 @@ function callerRows({ identities = [], nodeGroups, config }: Cluster): Content[]
   ];
 }
 
-function accountOf(arn: string): string {
-  return arn.split(":")[4] ?? "";
-}
-
-function grantOf(entry: AccessEntry): Grant {
+function grantOf(entry: AccessEntry): ShownGrant {
   const { principal, type, policies, groups } = entry;
   const rights = [
     ...(type === "STANDARD" ? [] : ["joins as a node"]),

@@ -1,4 +1,4 @@
-import type { CheckResult } from "../../api/offline.ts";
+import type { CheckResult } from "../../checks/findings.ts";
 import type { Finding } from "../../config/finding.ts";
 import type { Capacity } from "../../estimate/capacity/index.ts";
 import { poolsOf } from "../../estimate/capacity/node-pools.ts";

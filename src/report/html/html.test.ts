@@ -53,11 +53,9 @@ test("holds no chart value, user data or line of the config", async () => {
     addons: { coredns: { values: { corefile: "hunter2" } } },
     charts: { app: { chart: "oci://example.com/app", version: "1.0.0", values: { password: "hunter2" } } },
   });
-  const findings = [
-    { rule: "a", severity: "warning", path: "a", message: "Odd.", fix: "Mend it.", excerpt: "hunter2" },
-  ];
+  const findings = [{ rule: "a", severity: "warning", path: "a", message: "Odd.", fix: "Fix it.", excerpt: "hunter2" }];
   const html = reportAsHtml(cluster, { ok: true, findings, cost: costOf(cluster), capacity: capacityOf(cluster) });
-  expect(words(html)).toContain("Odd. Mend it.");
+  expect(words(html)).toContain("Odd. Fix it.");
   expect(html).not.toContain("hunter2");
 });
 

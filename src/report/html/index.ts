@@ -1,5 +1,5 @@
 import manifest from "../../../package.json" with { type: "json" };
-import type { CheckResult } from "../../api/offline.ts";
+import type { CheckResult } from "../../checks/findings.ts";
 import { EKS_VERSIONS } from "../../facts/versions.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { accessSection } from "./access.ts";

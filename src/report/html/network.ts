@@ -106,14 +106,14 @@ function gatewayPath({ network, nodeGroups }: Cluster): Markup {
   if (!network.owned) {
     const direction = network.nat === "none" && !publicNodes ? "closed" : "up";
     return path(
-      wire(direction, direction === "closed" && "no way out"),
+      wire(direction, direction === "closed" && "no internet access"),
       box("outside", "The VPC's own routes", ["not managed by this config"]),
       wire(direction, joined(ways)),
     );
   }
   const out = ways.length > 0;
   return path(
-    out ? wire("up", "out to anywhere") : wire("closed", "no way out"),
+    out ? wire("up", "out to anywhere") : wire("closed", "no internet access"),
     box("public", "Internet gateway", ["in to the load balancers that workloads ask for"]),
     out ? wire("up", ["from ", joined(ways, " and ")]) : wire("closed", ""),
   );

@@ -2,15 +2,14 @@ import { randomUUID } from "node:crypto";
 import type * as EKS from "@aws-sdk/client-eks";
 import { accessPolicyArn, shortPolicyName } from "../../facts/access-policies.ts";
 import { partitionOf } from "../../facts/regions.ts";
+import { parseArn } from "../../util/arn.ts";
 import { callerArn } from "../keys.ts";
 import { AwsError } from "../protocol.ts";
-import type { World } from "../world.ts";
+import type { SimulatedEksCluster, StoredAccessEntry, World } from "../world.ts";
 import { findRole } from "./lookups.ts";
 import { bindNamespaces, isAccessPolicy } from "./rbac.ts";
 import {
   type Context,
-  type EksCluster,
-  type Entry,
   eksArn,
   found,
   inUse,
@@ -33,9 +32,9 @@ const NODE_TYPES: Record<string, NewEntry> = {
 
 export async function addEntry(
   world: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   { principalArn = "", type = "STANDARD", ...input }: NewEntry,
-): Promise<Entry> {
+): Promise<StoredAccessEntry> {
   const roleId = (await findRole(world, cluster, principalArn))?.RoleId;
   const description: EKS.AccessEntry = {
     clusterName: cluster.description.name,
@@ -55,7 +54,7 @@ export async function addEntry(
 }
 
 export async function associate(
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   principal: string | undefined,
   policy: string,
   accessScope: EKS.AccessScope,
@@ -73,7 +72,7 @@ export async function associate(
   return association;
 }
 
-function entriesOf({ cluster }: Context): Map<string, Entry> {
+function entriesOf({ cluster }: Context): Map<string, StoredAccessEntry> {
   requireActive(cluster);
   if (cluster.description.accessConfig?.authenticationMode === "CONFIG_MAP") {
     throw invalidRequest(
@@ -99,7 +98,8 @@ async function createEntry(
   const { principalArn = "" } = input;
   const exists =
     !principalArn.includes(":role/") ||
-    (await findRole(context.world, context.cluster, principalArn))?.Arn?.split(":")[5] === principalArn.split(":")[5];
+    parseArn((await findRole(context.world, context.cluster, principalArn))?.Arn).resource ===
+      parseArn(principalArn).resource;
   if (!/:iam::\d{12}:((role|user)\/(?!aws-service-role)|root$)/.test(principalArn) || !exists)
     throw invalid(`The principalArn ${principalArn} is not an existing role or user.`);
   validateNames(input);
@@ -127,12 +127,12 @@ async function associatePolicy(
   return { clusterName: context.cluster.description.name, principalArn, associatedAccessPolicy };
 }
 
-function entryIn(context: Context, principalArn: string | undefined): Entry {
+function entryIn(context: Context, principalArn: string | undefined): StoredAccessEntry {
   return found(entriesOf(context), "access entry", principalArn);
 }
 
 const ENTRIES = "/clusters/:clusterName/access-entries";
-type Named = { principalArn: string };
+type Principal = { principalArn: string };
 
 export const accessOperations: Operations = {
   CreateAccessEntry: [`POST ${ENTRIES}`, createEntry],
@@ -142,7 +142,7 @@ export const accessOperations: Operations = {
   ],
   DescribeAccessEntry: [
     `GET ${ENTRIES}/:principalArn`,
-    ({ principalArn }: Named, context) => ({ accessEntry: entryIn(context, principalArn).description }),
+    ({ principalArn }: Principal, context) => ({ accessEntry: entryIn(context, principalArn).description }),
   ],
   UpdateAccessEntry: [
     `POST ${ENTRIES}/:principalArn`,
@@ -156,7 +156,7 @@ export const accessOperations: Operations = {
   ],
   DeleteAccessEntry: [
     `DELETE ${ENTRIES}/:principalArn`,
-    ({ principalArn }: Named, context) => {
+    ({ principalArn }: Principal, context) => {
       entryIn(context, principalArn);
       context.cluster.entries.delete(principalArn);
       return {};
@@ -165,7 +165,7 @@ export const accessOperations: Operations = {
   AssociateAccessPolicy: [`POST ${ENTRIES}/:principalArn/access-policies`, associatePolicy],
   ListAssociatedAccessPolicies: [
     `GET ${ENTRIES}/:principalArn/access-policies`,
-    ({ principalArn }: Named, context): EKS.ListAssociatedAccessPoliciesResponse => ({
+    ({ principalArn }: Principal, context): EKS.ListAssociatedAccessPoliciesResponse => ({
       principalArn,
       associatedAccessPolicies: entryIn(context, principalArn).policies,
     }),

@@ -4,26 +4,23 @@ import { Ajv } from "ajv";
 import { parse } from "yaml";
 import { ADDONS } from "../../facts/addons.ts";
 import { waitFor } from "../../util/wait.ts";
-import { inBackground, type World } from "../world.ts";
+import { inBackground } from "../processes.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { buildsOf, defaultBuild, schemaOf } from "./addon-catalog.ts";
 import { hasWorkloads, installWorkloads, removeWorkloads, workloadsRun } from "./addon-workloads.ts";
 import { addAssociation, removeAssociation } from "./pod-identity.ts";
-import {
-  type Context,
-  type EksCluster,
-  eksArn,
-  found,
-  inUse,
-  invalid,
-  type Operations,
-  requireActive,
-} from "./state.ts";
+import { type Context, eksArn, found, inUse, invalid, type Operations, requireActive } from "./state.ts";
 import { startUpdate } from "./updates.ts";
 
 const ajv = new Ajv({ strict: false });
 const SECONDS_UNTIL_DEGRADED = 15;
 
-function validate({ description }: EksCluster, name: string, version: string, values: string | undefined): void {
+function validate(
+  { description }: SimulatedEksCluster,
+  name: string,
+  version: string,
+  values: string | undefined,
+): void {
   if (!ADDONS[name])
     throw invalid(`Addon ${name} specified is not supported in ${description.version} kubernetes version`);
   if (!buildsOf(name, description.version).includes(version))
@@ -36,7 +33,7 @@ function validate({ description }: EksCluster, name: string, version: string, va
 
 async function associate(
   world: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   addon: EKS.Addon,
   wanted: EKS.AddonPodIdentityAssociations[],
 ): Promise<void> {
@@ -91,7 +88,7 @@ async function createAddon(
 
 async function install(
   world: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   addon: EKS.Addon,
   conflicts: EKS.ResolveConflicts = "NONE",
 ): Promise<void> {

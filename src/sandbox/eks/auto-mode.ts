@@ -2,11 +2,12 @@ import type * as EKS from "@aws-sdk/client-eks";
 import type { V1Pod } from "@kubernetes/client-node";
 import { digest } from "../../util/values.ts";
 import { openDefinition } from "../kubernetes/definitions.ts";
-import { inBackground, type World } from "../world.ts";
+import { inBackground } from "../processes.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { addEntry } from "./access.ts";
-import { type EksCluster, invalid } from "./state.ts";
+import { invalid } from "./state.ts";
 
-type Settings = Pick<
+type AutoModeSettings = Pick<
   EKS.CreateClusterRequest,
   "computeConfig" | "storageConfig" | "kubernetesNetworkConfig" | "bootstrapSelfManagedAddons"
 >;
@@ -16,14 +17,14 @@ const KINDS = [
   { group: "eks.amazonaws.com", kind: "NodeClass", plural: "nodeclasses" },
   { group: "eks.amazonaws.com", kind: "IngressClassParams", plural: "ingressclassparams" },
 ];
-const running = new WeakSet<EksCluster>();
+const running = new WeakSet<SimulatedEksCluster>();
 
 export function validateAutoMode({
   computeConfig,
   storageConfig,
   kubernetesNetworkConfig,
   bootstrapSelfManagedAddons,
-}: Settings): void {
+}: AutoModeSettings): void {
   const switches = [computeConfig, storageConfig?.blockStorage, kubernetesNetworkConfig?.elasticLoadBalancing].map(
     (each) => each?.enabled ?? false,
   );
@@ -37,7 +38,7 @@ export function validateAutoMode({
 }
 
 /** Auto Mode's kinds exist, without their schemas, and a pod that fits nowhere gets a node from the first pool. */
-export async function runAutoMode(world: World, cluster: EksCluster): Promise<void> {
+export async function runAutoMode(world: World, cluster: SimulatedEksCluster): Promise<void> {
   const {
     description,
     kubernetes: { api },

@@ -5,19 +5,21 @@ import type * as EKS from "@aws-sdk/client-eks";
 import ipaddr from "ipaddr.js";
 import { dnsSuffixOf, ZONES_WITHOUT_EKS } from "../../facts/regions.ts";
 import { DEFAULT_VERSION, EKS_VERSIONS } from "../../facts/versions.ts";
+import { parseArn } from "../../util/arn.ts";
 import { absentOn } from "../../util/errors.ts";
 import { startKubernetes } from "../kubernetes/control-plane.ts";
 import { Kubelets } from "../kubernetes/kubelet.ts";
 import { runLoadBalancers } from "../kubernetes/load-balancers.ts";
+import { inBackground } from "../processes.ts";
 import { AwsError, type Place } from "../protocol.ts";
-import { inBackground, type World } from "../world.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { addEntry, associate } from "./access.ts";
 import { installWorkloads } from "./addon-workloads.ts";
 import { runAutoMode, validateAutoMode } from "./auto-mode.ts";
 import { runFargate } from "./fargate.ts";
 import { requireRole, requireSubnets } from "./lookups.ts";
 import { keepAccessPolicies } from "./rbac.ts";
-import { type Context, type EksCluster, eksArn, inUse, invalid, invalidRequest, type Operations } from "./state.ts";
+import { type Context, eksArn, inUse, invalid, invalidRequest, type Operations } from "./state.ts";
 import { runningUpdate } from "./updates.ts";
 
 const LOG_TYPES: EKS.LogType[] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
@@ -133,7 +135,7 @@ async function createCluster(input: EKS.CreateClusterRequest, context: Context):
         "updates",
       ].map((key) => [key, new Map()]),
     ),
-  } as unknown as EksCluster;
+  } as unknown as SimulatedEksCluster;
   world.clusters.set(arn, cluster);
   inBackground(
     boot(world, cluster, input, call.principal).catch((error) => {
@@ -146,7 +148,7 @@ async function createCluster(input: EKS.CreateClusterRequest, context: Context):
 
 async function boot(
   world: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   input: EKS.CreateClusterRequest,
   creator: string,
 ): Promise<void> {
@@ -167,7 +169,7 @@ async function boot(
     await associate(cluster, creator, "AmazonEKSClusterAdminPolicy", { type: "cluster" });
   }
   await addEntry(world, cluster, {
-    principalArn: `arn:${description.arn.split(":")[1]}:iam::${cluster.account}:role/aws-service-role/eks.amazonaws.com/AWSServiceRoleForAmazonEKS`,
+    principalArn: `arn:${parseArn(description.arn).partition}:iam::${cluster.account}:role/aws-service-role/eks.amazonaws.com/AWSServiceRoleForAmazonEKS`,
     username: "eks:managed",
   });
   if (input.bootstrapSelfManagedAddons !== false)
@@ -189,7 +191,7 @@ async function boot(
   });
 }
 
-async function joinVpc({ moto }: World, cluster: EksCluster): Promise<void> {
+async function joinVpc({ moto }: World, cluster: SimulatedEksCluster): Promise<void> {
   const ec2 = moto.client(EC2.EC2Client, cluster);
   const { name, resourcesVpcConfig: vpc = {} } = cluster.description;
   const GroupName = `eks-cluster-sg-${name}-${Date.now()}`;
@@ -231,7 +233,7 @@ function deleteCluster(_: unknown, { world, cluster }: Context): EKS.DeleteClust
   return { cluster: description };
 }
 
-async function shutDown(world: World, cluster: EksCluster): Promise<void> {
+async function shutDown(world: World, cluster: SimulatedEksCluster): Promise<void> {
   const { name, arn, resourcesVpcConfig } = cluster.description;
   await cluster.kubernetes?.stop();
   const ec2 = world.moto.client(EC2.EC2Client, cluster);

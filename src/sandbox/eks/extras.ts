@@ -72,7 +72,7 @@ async function createCapability(
 const PROVIDERS = "/clusters/:clusterName/identity-provider-configs";
 const CAPABILITIES = "/clusters/:clusterName/capabilities";
 type Provider = { identityProviderConfig: { name: string } };
-type Named = { capabilityName: string };
+type CapabilityName = { capabilityName: string };
 
 export const extraOperations: Operations = {
   AssociateIdentityProviderConfig: [`POST ${PROVIDERS}/associate`, associateProvider],
@@ -104,13 +104,13 @@ export const extraOperations: Operations = {
   ],
   DescribeCapability: [
     `GET ${CAPABILITIES}/:capabilityName`,
-    ({ capabilityName }: Named, { cluster }) => ({
+    ({ capabilityName }: CapabilityName, { cluster }) => ({
       capability: found(cluster.capabilities, "capability", capabilityName),
     }),
   ],
   DeleteCapability: [
     `DELETE ${CAPABILITIES}/:capabilityName`,
-    ({ capabilityName }: Named, { cluster }) => {
+    ({ capabilityName }: CapabilityName, { cluster }) => {
       const capability = found(cluster.capabilities, "capability", capabilityName);
       cluster.capabilities.delete(capabilityName);
       return { capability: { ...capability, status: "DELETING" } };

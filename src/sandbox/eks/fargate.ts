@@ -2,20 +2,12 @@ import { randomUUID } from "node:crypto";
 import type * as EKS from "@aws-sdk/client-eks";
 import type { V1Pod } from "@kubernetes/client-node";
 import { podPath } from "../kubernetes/kubelet.ts";
-import { inBackground } from "../world.ts";
+import { inBackground } from "../processes.ts";
+import type { SimulatedEksCluster } from "../world.ts";
+import { defaultRoute } from "./internet-access.ts";
 import { requireRole, requireSubnets } from "./lookups.ts";
 import { admitRole } from "./node-groups.ts";
-import {
-  type Context,
-  type EksCluster,
-  eksArn,
-  found,
-  inUse,
-  invalid,
-  type Operations,
-  requireActive,
-} from "./state.ts";
-import { defaultRoute } from "./way-out.ts";
+import { type Context, eksArn, found, inUse, invalid, type Operations, requireActive } from "./state.ts";
 
 const COMPUTE_TYPE = "eks.amazonaws.com/compute-type";
 const MAX_SELECTORS = 5;
@@ -30,7 +22,7 @@ function selects({ namespace = "", labels = {} }: EKS.FargateProfileSelector, { 
 }
 
 /** A pod that a profile selects when it is created gets a node of its own. One that was there before stays as it is. */
-export function runFargate(cluster: EksCluster): void {
+export function runFargate(cluster: SimulatedEksCluster): void {
   const { api } = cluster.kubernetes;
   const seen = new Set<string>();
   const place = async (pod: V1Pod, deleted: boolean): Promise<void> => {
@@ -101,7 +93,7 @@ async function createProfile(
 }
 
 const PROFILES = "/clusters/:clusterName/fargate-profiles";
-type Named = { fargateProfileName: string };
+type ProfileName = { fargateProfileName: string };
 
 export const fargateOperations: Operations = {
   CreateFargateProfile: [`POST ${PROFILES}`, createProfile],
@@ -111,13 +103,13 @@ export const fargateOperations: Operations = {
   ],
   DescribeFargateProfile: [
     `GET ${PROFILES}/:fargateProfileName`,
-    (input: Named, { cluster }) => ({
+    (input: ProfileName, { cluster }) => ({
       fargateProfile: found(cluster.fargateProfiles, "Fargate Profile", input.fargateProfileName),
     }),
   ],
   DeleteFargateProfile: [
     `DELETE ${PROFILES}/:fargateProfileName`,
-    ({ fargateProfileName }: Named, { cluster }) => {
+    ({ fargateProfileName }: ProfileName, { cluster }) => {
       const fargateProfile = found(cluster.fargateProfiles, "Fargate Profile", fargateProfileName);
       cluster.fargateProfiles.delete(fargateProfileName);
       return { fargateProfile: { ...fargateProfile, status: "DELETING" } };

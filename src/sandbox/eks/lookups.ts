@@ -1,12 +1,13 @@
 import { DescribeSubnetsCommand, EC2Client, type Subnet } from "@aws-sdk/client-ec2";
 import { GetRoleCommand, IAMClient, type Role } from "@aws-sdk/client-iam";
+import { parseArn } from "../../util/arn.ts";
 import { absentOn } from "../../util/errors.ts";
 import type { Place } from "../protocol.ts";
 import type { World } from "../world.ts";
 import { invalid } from "./state.ts";
 
 export async function findRole({ moto }: World, { region }: Place, arn = ""): Promise<Role | undefined> {
-  const iam = moto.client(IAMClient, { region, account: arn.split(":")[4] ?? "" });
+  const iam = moto.client(IAMClient, { region, account: parseArn(arn).account });
   const answer = await iam
     .send(new GetRoleCommand({ RoleName: arn.split("/").at(-1) }))
     .catch(absentOn("NoSuchEntityException"));

@@ -11,19 +11,19 @@ import { GetInstanceProfileCommand, IAMClient } from "@aws-sdk/client-iam";
 import type { V1Taint } from "@kubernetes/client-node";
 import { imageParameters } from "../../facts/images.ts";
 import { EKS_VERSIONS } from "../../facts/versions.ts";
+import { inBackground } from "../processes.ts";
 import type { Place } from "../protocol.ts";
 import { imageIdFor } from "../ssm.ts";
-import { inBackground, type World } from "../world.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { readBootData } from "./boot-data.ts";
+import { hasInternetAccess } from "./internet-access.ts";
 import { requireSubnets } from "./lookups.ts";
 import { userFor } from "./sign-in.ts";
-import type { EksCluster } from "./state.ts";
-import { hasWayOut } from "./way-out.ts";
 
-export interface Machine {
+export interface SimulatedMachine {
   instanceId: string;
   /** Both are set once it has joined. */
-  cluster?: EksCluster;
+  cluster?: SimulatedEksCluster;
   node?: string;
   subnetId?: string;
   /** Why it has not. */
@@ -40,7 +40,7 @@ const IMAGE_TYPES = [
   "WINDOWS_CORE_2022_x86_64",
 ];
 /** By account, region and Auto Scaling group. */
-const groups = new Map<string, { place: Place; name: string; machines: Machine[]; busy: Promise<unknown> }>();
+const groups = new Map<string, { place: Place; name: string; machines: SimulatedMachine[]; busy: Promise<unknown> }>();
 
 export function kubernetesTaints(taints: Taint[] = []): V1Taint[] {
   return taints.map(({ key = "", value, effect = "NO_SCHEDULE" }) => ({ key, value, effect: EFFECTS[effect] }));
@@ -83,11 +83,11 @@ export function watchMachines(world: World): void {
 }
 
 /** Makes the cluster's nodes match the group's instances, and gives what became of each. */
-export function syncMachines(world: World, { account, region }: Place, name: string): Promise<Machine[]> {
+export function syncMachines(world: World, { account, region }: Place, name: string): Promise<SimulatedMachine[]> {
   const key = [account, region, name].join();
   const group = groups.get(key) ?? { place: { account, region }, name, machines: [], busy: Promise.resolve() };
   groups.set(key, group);
-  const sync = async (): Promise<Machine[]> => {
+  const sync = async (): Promise<SimulatedMachine[]> => {
     const live = await describeScalingGroup(world, group.place, name);
     const instances = live?.Instances ?? [];
     const before = group.machines;
@@ -95,7 +95,7 @@ export function syncMachines(world: World, { account, region }: Place, name: str
       ({ instanceId }) => !instances.some(({ InstanceId }) => InstanceId === instanceId),
     ))
       await leave(world, machine);
-    const joined = (id?: string): Machine | undefined =>
+    const joined = (id?: string): SimulatedMachine | undefined =>
       before.find(({ instanceId, problem }) => instanceId === id && !problem);
     group.machines = await Promise.all(
       instances.map((instance) => joined(instance.InstanceId) ?? join(world, group.place, name, instance)),
@@ -117,7 +117,7 @@ async function join(
   place: Place,
   groupName: string,
   { InstanceId: instanceId = "", LaunchTemplate: template }: Instance,
-): Promise<Machine> {
+): Promise<SimulatedMachine> {
   const ec2 = world.moto.client(EC2.EC2Client, place);
   const versions = await ec2.send(
     new EC2.DescribeLaunchTemplateVersionsCommand({
@@ -151,7 +151,7 @@ async function join(
   const obstacles = {
     "its role has no access entry for nodes":
       !role || !(await userFor(world, cluster, role))?.groups?.includes("system:nodes"),
-    "its subnet has no way out and no VPC endpoints": !(await hasWayOut(
+    "its subnet has no internet access and no VPC endpoints": !(await hasInternetAccess(
       world,
       place,
       subnet,
@@ -208,7 +208,7 @@ async function roleOfProfile(
   return answer?.InstanceProfile?.Roles?.[0]?.Arn;
 }
 
-async function leave(world: World, { cluster, node, instanceId, subnetId }: Machine): Promise<void> {
+async function leave(world: World, { cluster, node, instanceId, subnetId }: SimulatedMachine): Promise<void> {
   if (!cluster || !node || cluster.description.status === "DELETING") return;
   await cluster.kubelets.remove(node);
   if (!world.conditions.leaks) return;

@@ -2,7 +2,7 @@ import * as Scaling from "@aws-sdk/client-auto-scaling";
 import type * as EKS from "@aws-sdk/client-eks";
 import { minorOf } from "../../facts/versions.ts";
 import { AwsError } from "../protocol.ts";
-import type { World } from "../world.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { describeScalingGroup, kubernetesTaints, scalingGroupOf, syncMachines } from "./machines.ts";
 import {
   readTemplate,
@@ -12,7 +12,7 @@ import {
   scalingTemplate,
   waitForNodes,
 } from "./node-groups.ts";
-import { type Context, type EksCluster, found, invalid, type Operations } from "./state.ts";
+import { type Context, found, invalid, type Operations } from "./state.ts";
 import { startUpdate } from "./updates.ts";
 
 /** With no release in the request, EKS takes the newest, which is seldom the one that was looked up earlier. */
@@ -53,7 +53,7 @@ function updateConfig(input: EKS.UpdateNodegroupConfigRequest, { world, cluster 
 
 function resize(
   { moto }: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   group: EKS.Nodegroup,
   size: EKS.NodegroupScalingConfig,
   MixedInstancesPolicy?: Scaling.MixedInstancesPolicy,
@@ -102,7 +102,7 @@ async function updateVersion(input: EKS.UpdateNodegroupVersionRequest, { world, 
 }
 
 /** One node at a time: a new one joins, then an old one is drained within its pods' budgets and ended. */
-async function roll(world: World, cluster: EksCluster, group: EKS.Nodegroup, force: boolean): Promise<void> {
+async function roll(world: World, cluster: SimulatedEksCluster, group: EKS.Nodegroup, force: boolean): Promise<void> {
   const name = scalingGroupOf(group);
   const live = await describeScalingGroup(world, cluster, name);
   const types =

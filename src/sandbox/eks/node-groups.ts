@@ -9,22 +9,14 @@ import { imageArchitecture } from "../../facts/images.ts";
 import { instanceType } from "../../facts/instance-types.ts";
 import { minorOf } from "../../facts/versions.ts";
 import { waitFor } from "../../util/wait.ts";
+import { inBackground } from "../processes.ts";
 import { amazonLinuxRelease, BOTTLEROCKET_RELEASE } from "../ssm.ts";
-import { inBackground, type World } from "../world.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { addEntry } from "./access.ts";
 import { requireRole, requireSubnets } from "./lookups.ts";
-import { type Machine, scalingGroupOf, syncMachines } from "./machines.ts";
-import { AWS_AUTH, type Mapping } from "./sign-in.ts";
-import {
-  type Context,
-  type EksCluster,
-  eksArn,
-  found,
-  inUse,
-  invalid,
-  type Operations,
-  requireActive,
-} from "./state.ts";
+import { type SimulatedMachine, scalingGroupOf, syncMachines } from "./machines.ts";
+import { AWS_AUTH, type AwsAuthMapping } from "./sign-in.ts";
+import { type Context, eksArn, found, inUse, invalid, type Operations, requireActive } from "./state.ts";
 
 const LEAST_JOIN_SECONDS = 20;
 
@@ -54,7 +46,7 @@ export function releaseFor(amiType: string, version: string, wanted?: string): s
 /** Gives the template with its version as a number, as EKS reports it, and its data. */
 export async function readTemplate(
   world: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   { id, name, version }: EKS.LaunchTemplateSpecification,
 ): Promise<[EKS.LaunchTemplateSpecification, EC2.ResponseLaunchTemplateData]> {
   if (id && name) throw invalid("Either provide launch template ID or launch template name in the request.");
@@ -153,7 +145,12 @@ export function scalingTemplate(
   };
 }
 
-async function launch(world: World, cluster: EksCluster, group: EKS.Nodegroup, types: string[]): Promise<void> {
+async function launch(
+  world: World,
+  cluster: SimulatedEksCluster,
+  group: EKS.Nodegroup,
+  types: string[],
+): Promise<void> {
   const name = scalingGroupOf(group);
   const problem = await (async () => {
     await admitRole(
@@ -203,10 +200,10 @@ async function launch(world: World, cluster: EksCluster, group: EKS.Nodegroup, t
 /** Gives what kept the group's nodes from turning Ready, if anything did. */
 export async function waitForNodes(
   world: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   group: EKS.Nodegroup,
 ): Promise<string | undefined> {
-  let machines: Machine[] = [];
+  let machines: SimulatedMachine[] = [];
   const allReady = async (): Promise<boolean> => {
     machines = await syncMachines(world, cluster, scalingGroupOf(group));
     return machines.every(({ node = "" }) => cluster.kubelets.isReady(node));
@@ -218,12 +215,12 @@ export async function waitForNodes(
 }
 
 /** EKS lets in the role of a managed group or a Fargate profile by itself. */
-export async function admitRole(world: World, cluster: EksCluster, role: string, type: string): Promise<void> {
+export async function admitRole(world: World, cluster: SimulatedEksCluster, role: string, type: string): Promise<void> {
   const mode = cluster.description.accessConfig?.authenticationMode;
   if (mode !== "CONFIG_MAP" && !cluster.entries.has(role)) await addEntry(world, cluster, { principalArn: role, type });
   if (mode === "API") return;
   const { api } = cluster.kubernetes;
-  const mappings: Mapping[] = parse((await api.get<V1ConfigMap>(AWS_AUTH))?.data?.mapRoles ?? "") ?? [];
+  const mappings: AwsAuthMapping[] = parse((await api.get<V1ConfigMap>(AWS_AUTH))?.data?.mapRoles ?? "") ?? [];
   const rolearn = role.replace(/:role\/.*\//, ":role/");
   if (mappings.some((mapping) => mapping.rolearn === rolearn)) return;
   const mapRoles = stringify([
@@ -239,7 +236,7 @@ export async function admitRole(world: World, cluster: EksCluster, role: string,
 }
 
 /** The instances end whatever their pods' disruption budgets say. */
-async function terminate(world: World, cluster: EksCluster, group: EKS.Nodegroup): Promise<void> {
+async function terminate(world: World, cluster: SimulatedEksCluster, group: EKS.Nodegroup): Promise<void> {
   const AutoScalingGroupName = scalingGroupOf(group);
   await world.moto
     .client(Scaling.AutoScalingClient, cluster)

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type * as EKS from "@aws-sdk/client-eks";
 import { digest } from "../../util/values.ts";
-import type { World } from "../world.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { requireRole } from "./lookups.ts";
-import { type EksCluster, eksArn, found, inUse, invalid, type Operations, requireActive } from "./state.ts";
+import { eksArn, found, inUse, invalid, type Operations, requireActive } from "./state.ts";
 
 const ADMISSION = "admissionregistration.k8s.io/v1beta1";
 const COLLECTIONS = {
@@ -13,7 +13,7 @@ const COLLECTIONS = {
 
 export async function addAssociation(
   world: World,
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   settings: EKS.PodIdentityAssociation,
 ): Promise<EKS.PodIdentityAssociation> {
   const role = await requireRole(world, cluster, settings.roleArn, "pods.eks");
@@ -46,7 +46,7 @@ export async function addAssociation(
 
 /** Pods get their credentials' address when they are admitted, and a moment passes before that starts, as on EKS. */
 async function inject(
-  { kubernetes: { api } }: EksCluster,
+  { kubernetes: { api } }: SimulatedEksCluster,
   { associationId: name, namespace, serviceAccount }: EKS.PodIdentityAssociation,
 ): Promise<void> {
   const variable =
@@ -80,7 +80,7 @@ async function inject(
 }
 
 export async function removeAssociation(
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   { associationId = "" }: EKS.PodIdentityAssociation,
 ): Promise<void> {
   cluster.associations.delete(associationId);
@@ -89,7 +89,7 @@ export async function removeAssociation(
 }
 
 const ASSOCIATIONS = "/clusters/:clusterName/pod-identity-associations";
-type Named = { associationId: string };
+type AssociationId = { associationId: string };
 
 export const podIdentityOperations: Operations = {
   CreatePodIdentityAssociation: [
@@ -117,7 +117,7 @@ export const podIdentityOperations: Operations = {
   ],
   DescribePodIdentityAssociation: [
     `GET ${ASSOCIATIONS}/:associationId`,
-    ({ associationId }: Named, { cluster }) => ({
+    ({ associationId }: AssociationId, { cluster }) => ({
       association: found(cluster.associations, "association", associationId),
     }),
   ],
@@ -134,7 +134,7 @@ export const podIdentityOperations: Operations = {
   ],
   DeletePodIdentityAssociation: [
     `DELETE ${ASSOCIATIONS}/:associationId`,
-    async ({ associationId }: Named, { cluster }) => {
+    async ({ associationId }: AssociationId, { cluster }) => {
       const association = found(cluster.associations, "association", associationId);
       await removeAssociation(cluster, association);
       return { association };

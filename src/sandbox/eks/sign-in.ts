@@ -3,17 +3,16 @@ import { Hash } from "@smithy/hash-node";
 import { SignatureV4 } from "@smithy/signature-v4";
 import { parse } from "yaml";
 import { callerArn, principalOf, SECRET_KEY } from "../keys.ts";
-import type { World } from "../world.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 import { findRole } from "./lookups.ts";
 import { groupsFor } from "./rbac.ts";
-import type { EksCluster } from "./state.ts";
 
 const PREFIX = "k8s-aws-v1.";
 const LIFETIME_MS = 15 * 60_000;
 const MAX_BYTES = 4096;
 export const AWS_AUTH = "/api/v1/namespaces/kube-system/configmaps/aws-auth";
 
-export interface Mapping {
+export interface AwsAuthMapping {
   rolearn?: string;
   userarn?: string;
   username?: string;
@@ -63,7 +62,11 @@ async function signerOf(token: string, clusterName: string): Promise<string | un
 }
 
 /** An access entry decides if there is one, and otherwise `aws-auth` does. */
-export async function userFor(world: World, cluster: EksCluster, principal: string): Promise<V1UserInfo | undefined> {
+export async function userFor(
+  world: World,
+  cluster: SimulatedEksCluster,
+  principal: string,
+): Promise<V1UserInfo | undefined> {
   const named = (username = principal): string => username.replace(/\{\{\w+\}\}/g, "sandbox");
   const entry = [...cluster.entries.values()].find(
     ({ description }) => callerArn(description.principalArn ?? "") === callerArn(principal),
@@ -77,7 +80,7 @@ export async function userFor(world: World, cluster: EksCluster, principal: stri
   }
   if (cluster.description.accessConfig?.authenticationMode === "API") return undefined;
   const { mapRoles = "", mapUsers = "" } = (await cluster.kubernetes.api.get<V1ConfigMap>(AWS_AUTH))?.data ?? {};
-  const mappings: Mapping[] = [mapRoles, mapUsers].flatMap((text) => parse(text) ?? []);
+  const mappings: AwsAuthMapping[] = [mapRoles, mapUsers].flatMap((text) => parse(text) ?? []);
   // A mapping that has the role's path never matches.
   const mapping = mappings.find(
     ({ rolearn, userarn }) => rolearn === principal.replace(/:role\/.*\//, ":role/") || userarn === principal,

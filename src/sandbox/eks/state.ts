@@ -1,38 +1,12 @@
-import type * as EKS from "@aws-sdk/client-eks";
 import { partitionOf } from "../../facts/regions.ts";
-import type { Kubernetes } from "../kubernetes/control-plane.ts";
-import type { Kubelets } from "../kubernetes/kubelet.ts";
-import { AwsError, type Call, type Place } from "../protocol.ts";
-import type { World } from "../world.ts";
-
-export interface Entry {
-  description: EKS.AccessEntry;
-  policies: EKS.AssociatedAccessPolicy[];
-  /** The id of the role when the entry was made. A role of the same name that is made later does not match. */
-  roleId?: string;
-}
-
-export interface EksCluster extends Place {
-  description: EKS.Cluster & { name: string; arn: string; version: string };
-  /** Both are there from ACTIVE on. */
-  kubernetes: Kubernetes;
-  kubelets: Kubelets;
-  nodeGroups: Map<string, EKS.Nodegroup>;
-  addons: Map<string, EKS.Addon>;
-  entries: Map<string, Entry>;
-  associations: Map<string, EKS.PodIdentityAssociation>;
-  fargateProfiles: Map<string, EKS.FargateProfile>;
-  identityProviders: Map<string, EKS.OidcIdentityProviderConfig>;
-  capabilities: Map<string, EKS.Capability>;
-  /** With the name of the node group or add-on that each is for. */
-  updates: Map<string, EKS.Update & { of?: string }>;
-}
+import { AwsError, type Place, type RecordedCall } from "../protocol.ts";
+import type { SimulatedEksCluster, World } from "../world.ts";
 
 export interface Context {
   world: World;
-  call: Call;
+  call: RecordedCall;
   /** The cluster that the path names. Throws if there is none. */
-  cluster: EksCluster;
+  cluster: SimulatedEksCluster;
 }
 
 /** Operations by their name in the API, each with its route. Path and query parameters arrive in the input. */
@@ -63,7 +37,7 @@ export function found<T>(things: Map<string, T>, kind: string, name = ""): T {
   return thing;
 }
 
-export function requireActive({ description: { name, status } }: EksCluster): void {
+export function requireActive({ description: { name, status } }: SimulatedEksCluster): void {
   if (status !== "ACTIVE" && status !== "UPDATING") throw invalidRequest(`Cluster '${name}' is not in ACTIVE status`);
 }
 

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type * as EKS from "@aws-sdk/client-eks";
 import { AwsError } from "../protocol.ts";
-import { type EksCluster, found, inUse, type Operations } from "./state.ts";
+import type { SimulatedEksCluster } from "../world.ts";
+import { found, inUse, type Operations } from "./state.ts";
 
 interface Updating {
   /** A node group's or an add-on's name. Without it the update is the cluster's. */
@@ -9,13 +10,13 @@ interface Updating {
   thing: { status?: string };
 }
 
-export function runningUpdate({ updates }: EksCluster, of?: string): EKS.Update | undefined {
+export function runningUpdate({ updates }: SimulatedEksCluster, of?: string): EKS.Update | undefined {
   return [...updates.values()].find((update) => update.of === of && update.status === "InProgress");
 }
 
 /** Updates are asynchronous, and each thing has one at a time. It reads ACTIVE afterwards whether the update worked or not. */
 export function startUpdate(
-  cluster: EksCluster,
+  cluster: SimulatedEksCluster,
   { of, thing }: Updating,
   type: EKS.UpdateType,
   work: () => Promise<unknown>,

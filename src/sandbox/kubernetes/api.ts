@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubernetesObject } from "@kubernetes/client-node";
 
-export interface Answer<T> {
+export interface ApiAnswer<T> {
   ok: boolean;
   status: number;
   body: T;
@@ -34,7 +34,7 @@ export class Api {
     method: "GET" | "POST" | "PATCH" | "APPLY" | "DELETE",
     path: string,
     body?: object,
-  ): Promise<Answer<T>> {
+  ): Promise<ApiAnswer<T>> {
     const response = await this.open(method, method === "APPLY" ? `${path}?fieldManager=eks&force=true` : path, body);
     const status = response.statusCode ?? 0;
     return { ok: status < 300, status, body: (await json(response)) as T };

@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import type { SandboxTools } from "../../toolchain/sandbox-tools.ts";
 import { waitFor } from "../../util/wait.ts";
 import { freePort, startProgram, stopProgram } from "../processes.ts";
-import type { World } from "../world.ts";
 import { Api } from "./api.ts";
 import { createPki, type Pki } from "./pki.ts";
 
@@ -22,20 +22,23 @@ export interface KubernetesOptions {
 }
 
 /** A real etcd, API server, controller manager and scheduler, on loopback. */
-export interface Kubernetes {
+export interface LocalKubernetes {
   api: Api;
   ca: string;
   snapshot(): Promise<Buffer>;
   stop(): Promise<void>;
 }
 
-type Flags = Record<string, string | number | boolean | undefined>;
+type ProgramFlags = Record<string, string | number | boolean | undefined>;
 
 /** etcd 3.4 cannot serve streaming lists. */
 const WITHOUT_STREAMING = "WatchListClient=false";
 const NEVER = "87600h";
 
-export async function startKubernetes({ folder: root, tools }: World, options: KubernetesOptions): Promise<Kubernetes> {
+export async function startKubernetes(
+  { folder: root, tools }: { folder: string; tools: SandboxTools },
+  options: KubernetesOptions,
+): Promise<LocalKubernetes> {
   await mkdir(join(root, "clusters"), { recursive: true });
   const folder = await mkdtemp(join(root, "clusters", "cluster-"));
   const [pki, etcdPort, peerPort, port] = await Promise.all([
@@ -57,7 +60,7 @@ export async function startKubernetes({ folder: root, tools }: World, options: K
     return join(folder, name);
   };
   const programs: ReturnType<typeof startProgram>[] = [];
-  const run = (program: string, flags: Flags): void => {
+  const run = (program: string, flags: ProgramFlags): void => {
     const args = asArguments(flags);
     programs.push(startProgram(tools.program(program), args, join(folder, `${program}.log`), { GOGC: "300" }));
   };
@@ -150,7 +153,7 @@ export async function startKubernetes({ folder: root, tools }: World, options: K
   return { api, ca: pki.ca, snapshot, stop };
 }
 
-function asArguments(flags: Flags): string[] {
+function asArguments(flags: ProgramFlags): string[] {
   return Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}=${value}`]));
 }
 

@@ -1,7 +1,7 @@
 import type { V1DaemonSet, V1Node, V1Pod, V1Taint } from "@kubernetes/client-node";
 import { instanceType, podLimit } from "../../facts/instance-types.ts";
 import { waitFor } from "../../util/wait.ts";
-import { inBackground } from "../world.ts";
+import { inBackground } from "../processes.ts";
 import type { Api } from "./api.ts";
 
 export interface NodeSettings {

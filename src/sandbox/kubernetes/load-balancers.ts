@@ -3,11 +3,12 @@ import * as Classic from "@aws-sdk/client-elastic-load-balancing";
 import * as V2 from "@aws-sdk/client-elastic-load-balancing-v2";
 import type { V1Deployment, V1Ingress, V1Service } from "@kubernetes/client-node";
 import { digest } from "../../util/values.ts";
+import { inBackground } from "../processes.ts";
 import type { Place } from "../protocol.ts";
-import { inBackground, type World } from "../world.ts";
+import type { World } from "../world.ts";
 import type { Api } from "./api.ts";
 
-export interface Site extends Place {
+export interface BalancerSite extends Place {
   clusterName: string;
   vpcId: string;
   /** Where balancers go when no subnet has a discovery tag. */
@@ -22,7 +23,7 @@ const CONTROLLER = "/apis/apps/v1/namespaces/kube-system/deployments/aws-load-ba
  * Does what the cloud controller and the load balancer controller do: a balancer with interfaces and a security group
  * for each Service or Ingress that asks. It removes them only while it runs, so a cluster that is deleted first leaks them.
  */
-export function runLoadBalancers(world: World, site: Site, api: Api): void {
+export function runLoadBalancers(world: World, site: BalancerSite, api: Api): void {
   const made = new Map<string, { kind: Kind; remove: Promise<() => Promise<void>> }>();
   const controllerRuns = async (): Promise<boolean> =>
     Boolean((await api.get<V1Deployment>(CONTROLLER))?.status?.availableReplicas);
@@ -71,7 +72,12 @@ export function runLoadBalancers(world: World, site: Site, api: Api): void {
   inBackground(api.watch("/apis/networking.k8s.io/v1/ingresses", onIngress));
 }
 
-async function createBalancer(world: World, site: Site, kind: Kind, name: string): Promise<() => Promise<void>> {
+async function createBalancer(
+  world: World,
+  site: BalancerSite,
+  kind: Kind,
+  name: string,
+): Promise<() => Promise<void>> {
   const ec2 = world.moto.client(EC2.EC2Client, site);
   const Tags = [
     kind === "classic"

@@ -3,14 +3,20 @@ import { pipeline } from "node:stream";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import type { KubernetesObject } from "@kubernetes/client-node";
-import { ADMIN_GROUP, BUCKET_KEYS, type Order, type Report, type Restore } from "../../facts/self-managed.ts";
+import {
+  ADMIN_GROUP,
+  BUCKET_KEYS,
+  type MachineCommand,
+  type MachineReport,
+  type Restore,
+} from "../../facts/self-managed.ts";
 import { absentOn } from "../../util/errors.ts";
-import { type Kubernetes, startKubernetes } from "../kubernetes/control-plane.ts";
+import { type LocalKubernetes, startKubernetes } from "../kubernetes/control-plane.ts";
 import { Kubelets } from "../kubernetes/kubelet.ts";
 import { createPki, type Pki } from "../kubernetes/pki.ts";
 import type { Place } from "../protocol.ts";
 import type { World } from "../world.ts";
-import type { Machine } from "./machines.ts";
+import type { SimulatedMember } from "./machines.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 const ADMINS = {
@@ -21,14 +27,14 @@ const ADMINS = {
   subjects: [{ apiGroup: RBAC, kind: "Group", name: ADMIN_GROUP }],
 };
 
-interface Running extends Kubernetes {
+interface Running extends LocalKubernetes {
   kubelets: Kubelets;
   generation: string;
   addons?: string;
 }
 
 /** Does in the bucket what the control-plane machines would, with one real API server and one etcd for all of them. */
-export class SelfManagedCluster {
+export class SimulatedSelfManagedCluster {
   private pki?: Pki;
   private running?: Running;
   private snapshot = "";
@@ -40,12 +46,12 @@ export class SelfManagedCluster {
     private readonly bucket: string,
   ) {}
 
-  async sync(machines: Machine[]): Promise<void> {
+  async sync(machines: SimulatedMember[]): Promise<void> {
     const members = machines.filter(({ settings }) => settings.member);
     const settings = members[0]?.settings;
     if (!settings) return;
     const hasQuorum = members.length * 2 > Object.keys(settings.members ?? {}).length;
-    const order = await this.readJson<Order>(BUCKET_KEYS.order);
+    const order = await this.readJson<MachineCommand>(BUCKET_KEYS.order);
     if (hasQuorum) {
       const { networking, apiServer } = settings.kubeadm[1] ?? {};
       const running = await this.boot(networking?.serviceSubnet ?? "");
@@ -59,7 +65,7 @@ export class SelfManagedCluster {
       }
     }
     for (const { node, settings } of members) {
-      const report: Report = {
+      const report: MachineReport = {
         order: order?.id ?? "",
         instance: node.name,
         generation: this.running?.generation ?? "",
@@ -110,7 +116,7 @@ export class SelfManagedCluster {
     running.addons = manifest;
   }
 
-  private async matchNodes({ api, kubelets }: Running, machines: Machine[]): Promise<void> {
+  private async matchNodes({ api, kubelets }: Running, machines: SimulatedMember[]): Promise<void> {
     for (const { metadata: { name = "" } = {} } of await api.list<KubernetesObject>("/api/v1/nodes")) {
       if (!machines.some(({ node }) => node.name === name)) await kubelets.remove(name);
     }

@@ -3,14 +3,14 @@ import { AutoScalingClient, DescribeAutoScalingGroupsCommand, type Instance } fr
 import * as EC2 from "@aws-sdk/client-ec2";
 import type { V1Taint } from "@kubernetes/client-node";
 import { CONTROL_PLANE_ROLE } from "../../facts/self-managed.ts";
+import { hasInternetAccess } from "../eks/internet-access.ts";
 import { requireSubnets } from "../eks/lookups.ts";
-import { hasWayOut } from "../eks/way-out.ts";
 import type { NodeSettings } from "../kubernetes/kubelet.ts";
 import type { Place } from "../protocol.ts";
 import type { World } from "../world.ts";
 
 /** The part of a machine's /etc/slipway/settings.json that matters here. */
-interface Settings {
+interface BootSettings {
   bucket: string;
   release: string;
   /** Only on the control plane. */
@@ -24,21 +24,21 @@ interface Settings {
   }[];
 }
 
-export interface Machine {
-  settings: Settings;
+export interface SimulatedMember {
+  settings: BootSettings;
   node: NodeSettings;
-  /** Without a way out it can download nothing, and so never boots. */
+  /** Without internet access it can download nothing, and so never boots. */
   online: boolean;
 }
 
-const known = new Map<string, Machine | undefined>();
+const known = new Map<string, SimulatedMember | undefined>();
 
 /** Every instance whose user data is a self-managed cluster's bootstrap. */
-export async function readMachines(world: World, place: Place): Promise<Machine[]> {
+export async function readMachines(world: World, place: Place): Promise<SimulatedMember[]> {
   const { AutoScalingGroups = [] } = await world.moto
     .client(AutoScalingClient, place)
     .send(new DescribeAutoScalingGroupsCommand({ MaxRecords: 100 }));
-  const machines: Machine[] = [];
+  const machines: SimulatedMember[] = [];
   for (const instance of AutoScalingGroups.flatMap(({ Instances = [] }) => Instances)) {
     const id = instance.InstanceId ?? "";
     if (!known.has(id) || known.get(id)?.online === false) known.set(id, await readMachine(world, place, instance));
@@ -47,7 +47,7 @@ export async function readMachines(world: World, place: Place): Promise<Machine[
   return machines;
 }
 
-function settingsIn(userData = ""): Settings | undefined {
+function settingsIn(userData = ""): BootSettings | undefined {
   // This is how every gzip stream starts, in base64.
   if (!userData.startsWith("H4sI")) return undefined;
   const line = /^cat >\/etc\/slipway\/settings\.json .*\n(.*)/m.exec(
@@ -60,7 +60,7 @@ async function readMachine(
   world: World,
   place: Place,
   { InstanceId: id = "", LaunchTemplate: template }: Instance,
-): Promise<Machine | undefined> {
+): Promise<SimulatedMember | undefined> {
   const ec2 = world.moto.client(EC2.EC2Client, place);
   const { LaunchTemplateVersions: versions } = await ec2.send(
     new EC2.DescribeLaunchTemplateVersionsCommand({
@@ -95,5 +95,5 @@ async function readMachine(
       : { labels: Object.fromEntries(labels.map((label) => label.split("="))), taints }),
   };
   const hasPublicAddress = own ? Boolean(own.Association?.PublicIp) : AssociatePublicIpAddress;
-  return { settings, node, online: await hasWayOut(world, place, subnet, hasPublicAddress) };
+  return { settings, node, online: await hasInternetAccess(world, place, subnet, hasPublicAddress) };
 }

@@ -5,8 +5,8 @@ import { subnetsIn } from "../../model/network.ts";
 import { jsonencode, type Text } from "../../terraform/expression.ts";
 import type { Dependency } from "../../terraform/stack.ts";
 import { merge, nonEmpty } from "../../util/values.ts";
+import type { EksContext } from "./control-plane.ts";
 import { sharedSecurityGroup } from "./control-plane.ts";
-import type { EksContext } from "./eks.ts";
 
 export function addon(context: EksContext, settings: Addon, after: Dependency[]): Dependency {
   const { identity } = settings;

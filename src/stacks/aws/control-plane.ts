@@ -6,7 +6,7 @@ import { identifier } from "../../model/names.ts";
 import { jsonencode, Reference, type Text, text } from "../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
 import { nonEmpty } from "../../util/values.ts";
-import { iamRole, policyDocument, trustService } from "./iam.ts";
+import { iamRole, policyDocument, type RoleHandle, trustService } from "./iam.ts";
 import { ingressRules } from "./security-groups.ts";
 import { nameTag, type Vpc } from "./vpc.ts";
 
@@ -197,4 +197,12 @@ function tagExisting(
   const scope = stack.scope(FILE, { label: "security group tags", path });
   for (const [key, value] of Object.entries(tags))
     scope.resource("aws_ec2_tag", identifier(`${name}_${key}`), { resource_id, key, value });
+}
+
+export interface EksContext {
+  stack: Stack;
+  cluster: EksCluster;
+  vpc: Vpc;
+  eks: EksResource;
+  identityRoles: Map<string, RoleHandle>;
 }

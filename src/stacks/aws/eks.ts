@@ -2,21 +2,12 @@ import type { EksCluster } from "../../model/cluster.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
 import { access } from "./access.ts";
 import { addon } from "./addons.ts";
-import { controlPlane, type EksResource } from "./control-plane.ts";
+import { controlPlane } from "./control-plane.ts";
 import { fargateProfiles } from "./fargate.ts";
 import { FEATURES } from "./features/index.ts";
-import type { RoleHandle } from "./iam.ts";
 import { identities } from "./identity.ts";
 import { nodeGroups } from "./nodes.ts";
 import type { Vpc } from "./vpc.ts";
-
-export interface EksContext {
-  stack: Stack;
-  cluster: EksCluster;
-  vpc: Vpc;
-  eks: EksResource;
-  identityRoles: Map<string, RoleHandle>;
-}
 
 export function eks(stack: Stack, cluster: EksCluster, vpc: Vpc): void {
   const plane = controlPlane(stack, cluster, vpc);

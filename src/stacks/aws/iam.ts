@@ -1,8 +1,9 @@
 import type { Cluster } from "../../model/cluster.ts";
 import type { Role, Statement } from "../../model/iam.ts";
-import { identifier, nameInArn } from "../../model/names.ts";
+import { identifier } from "../../model/names.ts";
 import { type Expression, jsonencode, type Text } from "../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
+import { nameInArn, parseArn } from "../../util/arn.ts";
 import { unique } from "../../util/values.ts";
 
 export interface RoleHandle {
@@ -38,7 +39,7 @@ export function iamRole(
     permissions_boundary: config.permissionsBoundary,
   });
   const attached = unique(role.policyArns).map((policy_arn) => {
-    const owner = policy_arn.split(":")[4];
+    const owner = parseArn(policy_arn).account;
     const name = identifier(`${role.key}_${nameInArn(policy_arn)}${owner === "aws" ? "" : `_${owner}`}`);
     return scope.resource("aws_iam_role_policy_attachment", name, { role: resource.name, policy_arn });
   });

@@ -10,7 +10,7 @@ import { nameTag, type Vpc } from "./vpc.ts";
 
 export type LaunchTemplate = Resource<"aws_launch_template">;
 
-type Part = Arguments["aws_launch_template"];
+type TemplatePart = Arguments["aws_launch_template"];
 
 /** What differs between the kinds of group. Each of these has exactly one place, and for a managed group some have none. */
 export interface Boot {
@@ -60,7 +60,7 @@ export function launchTemplate(stack: Stack, cluster: Cluster, vpc: Vpc, group: 
   });
 }
 
-function interfaces({ publicIp, subnets }: NodeGroup, security_groups: Text[]): Part {
+function interfaces({ publicIp, subnets }: NodeGroup, security_groups: Text[]): TemplatePart {
   if (!publicIp && !subnets.some(({ tier }) => tier === "public")) return { vpc_security_group_ids: security_groups };
   return {
     network_interfaces: [
@@ -72,7 +72,7 @@ function interfaces({ publicIp, subnets }: NodeGroup, security_groups: Text[]): 
 const FIRST_CARD_WITHOUT_EFA = /^p6-b300\./;
 
 /** EKS's own security group already lets its members send each other all traffic, both ways, as EFA demands. */
-function fabric(stack: Stack, cluster: Cluster, group: NodeGroup, security_groups: Text[]): Part {
+function fabric(stack: Stack, cluster: Cluster, group: NodeGroup, security_groups: Text[]): TemplatePart {
   const placement = stack.scope("nodes", group).resource("aws_placement_group", identifier(group.key), {
     name: fitName(`${cluster.name}-${group.key}${nameSuffix(cluster)}`, 255),
     strategy: "cluster",
@@ -97,7 +97,7 @@ export function isCapacityBlock({ capacity, capacityReservation, managed, launch
   return capacity === "capacity-block" && capacityReservation !== undefined && managed && launchTemplate === true;
 }
 
-function reservation(group: NodeGroup): Part {
+function reservation(group: NodeGroup): TemplatePart {
   const id = group.capacityReservation;
   if (!id) return {};
   const capacity_reservation_target = id.startsWith("arn:")
@@ -109,7 +109,7 @@ function reservation(group: NodeGroup): Part {
   };
 }
 
-function volumes(group: NodeGroup): Part["block_device_mappings"] {
+function volumes(group: NodeGroup): TemplatePart["block_device_mappings"] {
   const common = { encrypted: "true", kms_key_id: group.diskKey, delete_on_termination: "true" };
   const data = {
     device_name: DISK_DEVICES[group.family],

@@ -1,21 +1,22 @@
 import { imageParameters } from "../../facts/images.ts";
-import { identifier, nameInArn } from "../../model/names.ts";
+import { identifier } from "../../model/names.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
 import { call, type Text } from "../../terraform/expression.ts";
 import type { Arguments } from "../../terraform/resources.generated.ts";
 import type { Dependency, Stack } from "../../terraform/stack.ts";
+import { nameInArn } from "../../util/arn.ts";
 import { groupBy, nonEmpty } from "../../util/values.ts";
 import { type AdmittedRole, admittedRole } from "./access.ts";
 import { autoScalingGroup } from "./auto-scaling.ts";
+import type { EksContext } from "./control-plane.ts";
 import { sharedSecurityGroup } from "./control-plane.ts";
-import type { EksContext } from "./eks.ts";
 import { type Boot, isCapacityBlock, launchTemplate } from "./launch-template.ts";
 import { repairConfig, updateConfig } from "./node-upkeep.ts";
 import { userData } from "./user-data/index.ts";
 
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
-/** `networking` is what nodes need in order to turn Ready: a network plugin and a way out. */
+/** `networking` is what nodes need in order to turn Ready: a network plugin and internet access. */
 export function nodeGroups(context: EksContext, networking: Dependency[]): Dependency[] {
   const { stack, cluster, eks } = context;
   const roleArns: Record<string, Text> = {};

@@ -3,8 +3,8 @@ import { join, resolve } from "node:path";
 import { execa, execaSync } from "execa";
 import { SANDBOX_KUBERNETES_VERSION } from "../../../src/facts/components.ts";
 import { installPackages } from "../../../src/toolchain/packages.ts";
-import { cacheFolder } from "../../../src/toolchain/paths.ts";
 import { sandboxTools } from "../../../src/toolchain/sandbox-tools.ts";
+import { cacheFolder } from "../../../src/util/folders.ts";
 import { digest } from "../../../src/util/values.ts";
 
 export const labFile = (name) => resolve("test/hosts/lab", name);

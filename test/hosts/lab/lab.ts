@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, wr
 import { basename, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
-import { cacheFolder } from "../../../src/toolchain/paths.ts";
+import { cacheFolder } from "../../../src/util/folders.ts";
 import { waitFor } from "../../../src/util/wait.ts";
 import { BALANCER } from "../../support/self-managed.ts";
 import { hostImage, labFile } from "./image.ts";
@@ -58,7 +58,7 @@ async function detach(file) {
   if (stdout) await execa("losetup", ["--detach", stdout]);
 }
 
-/** AWS's side of a cluster: a network with no way out, a load balancer, a bucket, volumes, and machines that boot. */
+/** AWS's side of a cluster: a network with no internet access, a load balancer, a bucket, volumes, and machines that boot. */
 export class Lab {
   /** The living ones, by instance id. */
   hosts = new Map();

@@ -31,7 +31,7 @@ export const addressPlan = ownRule(
 
 export const ownTopology = ownRule(
   "topology",
-  "Machines need subnets with a way to the internet, and a public API needs a public subnet in each member's zone.",
+  "Machines need subnets with internet access, and a public API needs a public subnet in each member's zone.",
   function* ({ network, nodeGroups, controlPlane: { publicAccess }, lock }, { members, topology }) {
     const sorted = network.owned || lock.vpc || !network.subnets.some(({ zone }) => !zone);
     const subnets = [...network.controlPlaneSubnets, ...nodeGroups.flatMap((group) => group.subnets)];

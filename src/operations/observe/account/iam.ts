@@ -3,13 +3,13 @@ import { GetPolicyCommand, GetRoleCommand, IAMClient, paginateListRoles } from "
 import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
 import type { AccountFacts, KeyFacts } from "../../../checks/preflight/facts.ts";
 import { type Aws, collect } from "../../../cloud/aws.ts";
-import { nameInArn } from "../../../model/names.ts";
+import { nameInArn } from "../../../util/arn.ts";
 import { absentOn } from "../../../util/errors.ts";
 
 /** IAM throttles early, so above this one listing is quicker than a call for each. */
 const FEW_ROLES = 15;
 
-/** A machine with no way out may reach EC2 and EKS and no other service, and must not wait long to learn that. */
+/** A machine with no internet access may reach EC2 and EKS and no other service, and must not wait long to learn that. */
 export function briefly(): { abortSignal: AbortSignal } {
   return { abortSignal: AbortSignal.timeout(60_000) };
 }

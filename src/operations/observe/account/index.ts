@@ -6,7 +6,9 @@ import { readAddonBuilds } from "../../../cloud/catalog.ts";
 import { QUOTAS, type QuotaName } from "../../../facts/quotas.ts";
 import type { Addon } from "../../../model/addons.ts";
 import type { Cluster } from "../../../model/cluster.ts";
+import { parseArn } from "../../../util/arn.ts";
 import { absentOn } from "../../../util/errors.ts";
+import { mapLimited } from "../../../util/fan-out.ts";
 import { nonEmpty, unique } from "../../../util/values.ts";
 import { readImages, readKeyPairs, readOfferings, readSecurityGroupVpcs, readVpcFacts } from "./ec2.ts";
 import { readKey, readPolicy, readRoles } from "./iam.ts";
@@ -28,7 +30,7 @@ export async function readAccount(aws: Aws, caller: Caller, cluster: Cluster, wo
     read: (key: string) => Promise<T>,
   ): Promise<Record<string, Exclude<T, undefined>>> =>
     Object.fromEntries(
-      (await Promise.all(unique(keys).map(async (key) => [key, await ask(what, () => read(key))]))).filter(
+      (await mapLimited(unique(keys), async (key) => [key, await ask(what, () => read(key))])).filter(
         ([, answer]) => answer !== undefined,
       ),
     );
@@ -43,7 +45,7 @@ export async function readAccount(aws: Aws, caller: Caller, cluster: Cluster, wo
   const arns = (shape: RegExp): string[] =>
     work.arns
       .map(({ arn }) => arn)
-      .filter((arn) => shape.test(arn) && [caller.account, "aws"].includes(arn.split(":")[4] ?? ""));
+      .filter((arn) => shape.test(arn) && [caller.account, "aws"].includes(parseArn(arn).account));
   const onDefaultKey = groups.some(({ diskKey }) => !diskKey) ? ["default"] : [];
   const quotas = Object.keys(QUOTAS).filter((quota) => work.demand[quota as QuotaName] > 0);
   const addon = (wanted: string): Addon => addons.find((each) => each.name === wanted) as Addon;

@@ -3,6 +3,7 @@ import { readAddonBuilds, readImage } from "../../../cloud/catalog.ts";
 import type { Lock } from "../../../config/lock.ts";
 import type { EksCluster } from "../../../model/cluster.ts";
 import { SlipwayError } from "../../../util/errors.ts";
+import { mapLimited } from "../../../util/fan-out.ts";
 import { formatPath } from "../../../util/path.ts";
 import { groupBy } from "../../../util/values.ts";
 import { pinsFor } from "../../observe/lock.ts";
@@ -14,7 +15,7 @@ export async function pinAddons(
 ): Promise<void> {
   const pins = pinsFor(lock, version).addons;
   const missing = addons.filter(({ name }) => !pins[name]);
-  const offers = await Promise.all(missing.map(({ name }) => readAddonBuilds(aws, name, version)));
+  const offers = await mapLimited(missing, ({ name }) => readAddonBuilds(aws, name, version));
   for (const [index, { name, path }] of missing.entries()) {
     const build = offers[index]?.find(({ isDefault }) => isDefault) ?? offers[index]?.[0];
     if (!build)
@@ -39,7 +40,7 @@ export async function pinImages(
   const missing = [...groupBy(unpinned, ({ version, imageType }) => `${version} ${imageType}`).values()].map(
     ([first]) => first,
   );
-  const images = await Promise.all(missing.map(({ imageType, version }) => readImage(aws, imageType, version)));
+  const images = await mapLimited(missing, ({ imageType, version }) => readImage(aws, imageType, version));
   for (const [index, { imageType, version, path }] of missing.entries()) {
     const image = images[index];
     if (!image)

@@ -3,6 +3,7 @@ import { eksToken } from "../../../cloud/token.ts";
 import { readSubnets } from "../../../cloud/vpc.ts";
 import type { EksCluster } from "../../../model/cluster.ts";
 import { IMPORT_IDS } from "../../../stacks/import-ids.ts";
+import { mapLimited } from "../../../util/fan-out.ts";
 import { waitFor } from "../../../util/wait.ts";
 import type { Platform } from "../../context/platform.ts";
 import type { Session } from "../../context/session.ts";
@@ -63,7 +64,7 @@ export function eksPlatform({ aws, config: { name, region }, target, signal }: S
 async function isIdle(eks: Eks): Promise<boolean> {
   const cluster = await eks.cluster();
   if (cluster?.status !== "ACTIVE") return !BUSY.test(cluster?.status ?? "");
-  const profiles = await Promise.all((await eks.fargateProfileNames()).map((name) => eks.fargateProfile(name)));
+  const profiles = await mapLimited(await eks.fargateProfileNames(), (name) => eks.fargateProfile(name));
   const parts = [...(await eks.nodeGroups()), ...(await eks.addons()), ...profiles];
   return !parts.some((part) => BUSY.test(part?.status ?? "")) && !(await eks.isUpdating());
 }

@@ -1,13 +1,19 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../../../cloud/cluster-bucket.ts";
 import type { LiveMember } from "../../../cloud/members.ts";
-import { BUCKET_KEYS, type Order, PROTOCOL, type Report, type Restore } from "../../../facts/self-managed.ts";
+import {
+  BUCKET_KEYS,
+  type MachineCommand,
+  type MachineReport,
+  PROTOCOL,
+  type Restore,
+} from "../../../facts/self-managed.ts";
 import { SlipwayError } from "../../../util/errors.ts";
 import { waitFor } from "../../../util/wait.ts";
 
 export interface MemberStatus extends LiveMember {
   /** The last word of its current instance. */
-  report?: Report;
+  report?: MachineReport;
 }
 
 export interface EtcdSnapshot {
@@ -28,7 +34,7 @@ function keyOf(snapshot: string): string {
   return `${BUCKET_KEYS.backups}${snapshot}${SUFFIX}`;
 }
 
-function protocolOf(report: Report | undefined): number {
+function protocolOf(report: MachineReport | undefined): number {
   return report?.protocol ?? 1;
 }
 
@@ -43,7 +49,7 @@ export class Fleet {
   /** Every command reads this before it acts, so none acts on machines that it might misunderstand. */
   async machines(): Promise<MemberStatus[]> {
     const withReport = async (member: LiveMember): Promise<MemberStatus> => {
-      const report = await this.store.read<Report>(`${BUCKET_KEYS.reports}${member.key}.json`);
+      const report = await this.store.read<MachineReport>(`${BUCKET_KEYS.reports}${member.key}.json`);
       if (protocolOf(report) > PROTOCOL) {
         throw new SlipwayError(
           `Control plane member ${member.key} was set up by a newer Slipway: it speaks protocol ${protocolOf(report)}, and this one knows up to ${PROTOCOL}.`,
@@ -55,35 +61,35 @@ export class Fleet {
     return Promise.all((await this.members()).map(withReport));
   }
 
-  /** Waits until no machine has a complaint. */
+  /** Waits until no machine has an obstacle. */
   async until(
     goal: string,
-    complaint: (machine: MemberStatus, order?: Order) => string | false | undefined,
+    obstacle: (machine: MemberStatus, command?: MachineCommand) => string | false | undefined,
   ): Promise<void> {
-    let complaints: string[] = [];
+    let obstacles: string[] = [];
     const look = async (): Promise<boolean> => {
-      const order = await this.store.read<Order>(BUCKET_KEYS.order);
-      complaints = (await this.machines()).flatMap((machine) => {
-        const said = complaint(machine, order);
+      const command = await this.store.read<MachineCommand>(BUCKET_KEYS.order);
+      obstacles = (await this.machines()).flatMap((machine) => {
+        const said = obstacle(machine, command);
         return said ? `  ${machine.key}: ${said}` : [];
       });
-      return complaints.length === 0;
+      return obstacles.length === 0;
     };
     if (await waitFor(look, { seconds: BOOT_SECONDS, signal: this.signal })) return;
-    throw new SlipwayError(`The control plane did not ${goal}:\n${complaints.join("\n")}`, {
+    throw new SlipwayError(`The control plane did not ${goal}:\n${obstacles.join("\n")}`, {
       key: "controlPlane",
-      fix: "The instance's console output has its bootstrap's log. Mend the cause, and run the same command again.",
+      fix: "The instance's console output has its bootstrap's log. Fix the cause, and run the same command again.",
     });
   }
 
-  /** A report can be a dead machine's last, so only the answers to a new order count. */
+  /** A report can be a dead machine's last, so only the answers to a new command count. */
   async untilWell(generation?: string): Promise<void> {
-    await this.order();
+    await this.command();
     await this.until(
       "turn healthy",
-      (machine, order) =>
+      (machine, command) =>
         problemOf(machine) ??
-        (machine.report?.order !== order?.id
+        (machine.report?.order !== command?.id
           ? "It does not answer."
           : generation && machine.report?.generation !== generation && "It has not restored the snapshot."),
     );
@@ -95,13 +101,13 @@ export class Fleet {
     if (!member) return undefined;
     const name = new Date().toISOString().replace(/[:.]/g, "-");
     const key = keyOf(name);
-    await this.order({ key, member });
+    await this.command({ key, member });
     await this.until(
       "take a snapshot",
       (machine) =>
         machine.key === member && machine.report?.snapshot !== key && (problemOf(machine) ?? "It does not answer."),
     );
-    await this.order();
+    await this.command();
     return name;
   }
 
@@ -121,7 +127,7 @@ export class Fleet {
 
   /** The first member to answer that it is well. */
   private async volunteer(): Promise<string | undefined> {
-    const id = await this.order();
+    const id = await this.command();
     const look = async (): Promise<MemberStatus | boolean> => {
       const hopeful = (await this.machines()).filter((machine) => !problemOf(machine));
       return hopeful.length === 0 || (hopeful.find(({ report }) => report?.order === id) ?? false);
@@ -130,14 +136,14 @@ export class Fleet {
     return typeof found === "object" ? found.key : undefined;
   }
 
-  private async order(snapshot?: Order["snapshot"]): Promise<string> {
-    const order: Order = { id: randomUUID(), snapshot };
-    await this.send(BUCKET_KEYS.order, order);
-    return order.id;
+  private async command(snapshot?: MachineCommand["snapshot"]): Promise<string> {
+    const command: MachineCommand = { id: randomUUID(), snapshot };
+    await this.send(BUCKET_KEYS.order, command);
+    return command.id;
   }
 
   /** All machines read the same object, so it is in the version of the oldest. One that has not reported may be any. */
-  private async send(key: string, message: Order | Restore): Promise<void> {
+  private async send(key: string, message: MachineCommand | Restore): Promise<void> {
     const spoken = (await this.machines()).map(({ report }) => protocolOf(report));
     await this.store.write(key, { protocol: Math.min(PROTOCOL, ...spoken), ...message });
   }

@@ -3,7 +3,7 @@ import { capabilitySettings } from "../../../config/features/capabilities.ts";
 import type { EksConfig } from "../../../config/schema.ts";
 import { roleFor } from "../../../model/iam.ts";
 import type { Arguments } from "../../../terraform/resources.generated.ts";
-import type { EksContext } from "../eks.ts";
+import type { EksContext } from "../control-plane.ts";
 import { iamRole, trustService } from "../iam.ts";
 
 type ArgoCd = NonNullable<NonNullable<EksConfig["capabilities"]>["argocd"]>;

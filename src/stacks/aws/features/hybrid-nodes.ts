@@ -2,7 +2,7 @@ import { actions, allow, managedPolicy, roleFor, type Statement } from "../../..
 import { identifier } from "../../../model/names.ts";
 import { subnetsIn } from "../../../model/network.ts";
 import { admittedRole } from "../access.ts";
-import type { EksContext } from "../eks.ts";
+import type { EksContext } from "../control-plane.ts";
 import { trustService } from "../iam.ts";
 
 const FILE = "hybrid-nodes";

@@ -1,4 +1,4 @@
-import type { EksContext } from "../eks.ts";
+import type { EksContext } from "../control-plane.ts";
 import { autoMode } from "./auto-mode.ts";
 import { capabilities } from "./capabilities.ts";
 import { hybridNodes } from "./hybrid-nodes.ts";

@@ -8,7 +8,7 @@ import {
 import { fitName } from "../../../model/names.ts";
 import { jsonencode } from "../../../terraform/expression.ts";
 import { admittedRole } from "../access.ts";
-import type { EksContext } from "../eks.ts";
+import type { EksContext } from "../control-plane.ts";
 import { policyDocument } from "../iam.ts";
 import { outputSubnetSelectors } from "./node-subnets.ts";
 

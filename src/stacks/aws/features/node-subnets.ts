@@ -1,5 +1,5 @@
 import { defaultNodeSubnets } from "../../../model/nodes.ts";
-import type { EksContext } from "../eks.ts";
+import type { EksContext } from "../control-plane.ts";
 
 /** The nodes' subnets in the form that a node class takes. */
 export function outputSubnetSelectors({ stack, cluster, vpc }: EksContext): void {

@@ -1,5 +1,5 @@
 import { nonEmpty } from "../../../util/values.ts";
-import type { EksContext } from "../eks.ts";
+import type { EksContext } from "../control-plane.ts";
 
 export function oidcSignIn({ stack, cluster, eks }: EksContext): void {
   const { oidc } = cluster.controlPlane;

@@ -43,7 +43,7 @@ export function workerAccess(bucket: Bucket): Statement {
 }
 
 /** Gives what must be in place before a machine writes the first secret. */
-export function furnishBucket(
+export function uploadObjects(
   stack: Stack,
   cluster: SelfManagedCluster,
   made: Bucket,

@@ -5,17 +5,21 @@ import type { Stack } from "../../../terraform/stack.ts";
 import { digest, groupBy } from "../../../util/values.ts";
 import type { Vpc } from "../vpc.ts";
 import { balancers } from "./balancers.ts";
-import { bucket, controlPlaneAccess, furnishBucket, workerAccess } from "./bucket.ts";
+import { bucket, controlPlaneAccess, uploadObjects, workerAccess } from "./bucket.ts";
 import { firewall } from "./firewall.ts";
-import { machine, type Seat, seats } from "./members.ts";
+import { type EtcdMember, etcdMembers, machine } from "./members.ts";
 import { machineRole, workerGroup } from "./workers.ts";
 
 export function selfManaged(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc): void {
   const store = bucket(stack, cluster);
-  const walls = firewall(stack, cluster, vpc);
-  const members = seats(stack, cluster, vpc, walls.groups.control_plane);
-  const addresses = Object.fromEntries(members.map((seat) => [seat.key, seat.interface.private_ip]));
-  const wiring = { bucket: store.bucket, members: addresses, ...balancers(stack, cluster, vpc, walls, addresses) };
+  const securityGroups = firewall(stack, cluster, vpc);
+  const members = etcdMembers(stack, cluster, vpc, securityGroups.groups.control_plane);
+  const addresses = Object.fromEntries(members.map((member) => [member.key, member.interface.private_ip]));
+  const wiring = {
+    bucket: store.bucket,
+    members: addresses,
+    ...balancers(stack, cluster, vpc, securityGroups, addresses),
+  };
 
   const { role } = cluster.controlPlane;
   const planeRole = machineRole(stack, cluster, "control-plane", {
@@ -27,13 +31,18 @@ export function selfManaged(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc)
     return { groups, ...machineRole(stack, cluster, "nodes", { ...groups[0].role, statements }) };
   });
   const roles = { controlPlane: planeRole.arn, workers: workers.map(({ arn }) => arn) };
-  const ready = [...furnishBucket(stack, cluster, store, roles), ...walls.rules, ...vpc.egress];
+  const ready = [...uploadObjects(stack, cluster, store, roles), ...securityGroups.rules, ...vpc.egress];
 
   const keyName = keyPair(stack, cluster);
   const launch = { instanceProfile: planeRole.profile, keyName, after: [...ready, ...planeRole.policies] };
-  for (const seat of members) machine(stack, cluster, seat, wiring, launch);
+  for (const member of members) machine(stack, cluster, member, wiring, launch);
   for (const { groups, profile, policies } of workers) {
-    const settings = { instanceProfile: profile, keyName, bucket: store.bucket, securityGroup: walls.groups.workers };
+    const settings = {
+      instanceProfile: profile,
+      keyName,
+      bucket: store.bucket,
+      securityGroup: securityGroups.groups.workers,
+    };
     for (const group of groups)
       workerGroup(stack, cluster, vpc, group, { ...settings, after: [...ready, ...policies] });
   }
@@ -46,8 +55,8 @@ export function selfManaged(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc)
   stack.output("node_role_names", "Those roles' names.", byGroup("name"));
 }
 
-function volumeAccess({ partition, region, name }: SelfManagedCluster, members: Seat[]): Statement[] {
-  const volumes = members.flatMap((seat) => Object.values(seat.volumes).map(({ arn }) => arn));
+function volumeAccess({ partition, region, name }: SelfManagedCluster, members: EtcdMember[]): Statement[] {
+  const volumes = members.flatMap((member) => Object.values(member.volumes).map(({ arn }) => arn));
   return [
     allow(["ec2:AttachVolume"], volumes),
     allow(["ec2:AttachVolume"], `arn:${partition}:ec2:${region}:*:instance/*`, {

@@ -12,7 +12,7 @@ import { memberSettings, type Wiring } from "./settings.ts";
 import { userData } from "./user-data.ts";
 
 /** The parts of a member that outlive its machines. */
-export interface Seat extends Member {
+export interface EtcdMember extends Member {
   zone: Text;
   interface: Resource<"aws_network_interface">;
   volumes: Record<string, Resource<"aws_ebs_volume">>;
@@ -30,7 +30,7 @@ function subjectOf({ key }: Member): Named {
   return { label: `control plane member ${key}`, path: ["controlPlane", "count"] };
 }
 
-export function seats(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc, securityGroup: Text): Seat[] {
+export function etcdMembers(stack: Stack, cluster: SelfManagedCluster, vpc: Vpc, securityGroup: Text): EtcdMember[] {
   return cluster.controlPlane.members.map((member, index) => {
     const scope = stack.scope("control-plane", subjectOf(member));
     const id = memberId(member.key);
@@ -81,12 +81,18 @@ function zoneOf(stack: Stack, { subnet }: Member, id: string, subnetId: Text): T
 }
 
 /** A group of one. Its interface can have only one instance, which also keeps two from ever being the same member. */
-export function machine(stack: Stack, cluster: SelfManagedCluster, seat: Seat, wiring: Wiring, launch: Launch): void {
+export function machine(
+  stack: Stack,
+  cluster: SelfManagedCluster,
+  member: EtcdMember,
+  wiring: Wiring,
+  launch: Launch,
+): void {
   const { controlPlane } = cluster;
-  const scope = stack.scope("control-plane", subjectOf(seat));
-  const id = memberId(seat.key);
-  const tags = { Name: seat.name, ...cluster.tags, ...ownedTag(cluster), "k8s.io/role/control-plane": "1" };
-  const volumes = mapValues(seat.volumes, (volume): Text => volume.id);
+  const scope = stack.scope("control-plane", subjectOf(member));
+  const id = memberId(member.key);
+  const tags = { Name: member.name, ...cluster.tags, ...ownedTag(cluster), "k8s.io/role/control-plane": "1" };
+  const volumes = mapValues(member.volumes, (volume): Text => volume.id);
   const root = {
     volume_type: "gp3",
     volume_size: cluster.controlPlane.diskSize,
@@ -94,14 +100,16 @@ export function machine(stack: Stack, cluster: SelfManagedCluster, seat: Seat, w
     kms_key_id: controlPlane.diskKey,
   };
   const template = scope.resource("aws_launch_template", id, {
-    name: seat.name,
+    name: member.name,
     update_default_version: true,
     image_id:
       cluster.controlPlane.image ?? `resolve:ssm:${DEBIAN_IMAGES[cluster.controlPlane.instanceType.arch].parameter}`,
     instance_type: cluster.controlPlane.instanceType.name,
     key_name: launch.keyName,
-    user_data: userData(stack, memberSettings(cluster, wiring, seat.key, volumes), controlPlane.userData),
-    network_interfaces: [{ device_index: 0, network_interface_id: seat.interface.id, delete_on_termination: "false" }],
+    user_data: userData(stack, memberSettings(cluster, wiring, member.key, volumes), controlPlane.userData),
+    network_interfaces: [
+      { device_index: 0, network_interface_id: member.interface.id, delete_on_termination: "false" },
+    ],
     iam_instance_profile: { name: launch.instanceProfile },
     metadata_options: { http_endpoint: "enabled", http_tokens: "required", http_put_response_hop_limit: 1 },
     block_device_mappings: [{ device_name: "/dev/xvda", ebs: { ...root, delete_on_termination: "true" } }],
@@ -109,19 +117,19 @@ export function machine(stack: Stack, cluster: SelfManagedCluster, seat: Seat, w
   });
   const marks = {
     [MEMBER_TAGS.cluster]: cluster.name,
-    [MEMBER_TAGS.member]: seat.key,
+    [MEMBER_TAGS.member]: member.key,
     [MEMBER_TAGS.version]: controlPlane.version,
   };
   scope.resource("aws_autoscaling_group", id, {
-    name: seat.name,
+    name: member.name,
     min_size: 1,
     max_size: 1,
     desired_capacity: 1,
-    availability_zones: [seat.zone],
+    availability_zones: [member.zone],
     // A load balancer's health check would end every machine at once when quorum is lost.
     health_check_type: "EC2",
     launch_template: { id: template.id, version: template.latest_version },
     tag: Object.entries({ ...tags, ...marks }).map(([key, value]) => ({ key, value, propagate_at_launch: false })),
-    depends_on: [...launch.after, ...seat.address],
+    depends_on: [...launch.after, ...member.address],
   });
 }

@@ -2,15 +2,12 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { call, concat, inModule, jsonencode, type Text, text } from "../../../terraform/expression.ts";
 import type { Stack } from "../../../terraform/stack.ts";
-// biome-ignore lint/style/noRestrictedImports: the bootstrap ships as real files, which are constants of the package
-import { packageFile } from "../../../toolchain/paths.ts";
+import { packageFile } from "../../../util/folders.ts";
 import { mimePart, multipart, userParts } from "../user-data/mime.ts";
 import type { Settings } from "./settings.ts";
 
-type Role = Settings["role"];
-
 const SHARED = ["common.sh", "host.sh", "ecr-credentials.sh", "slipway.service", "kubelet.service"];
-const FILES: Record<Role, string[]> = {
+const FILES: Record<Settings["role"], string[]> = {
   worker: [...SHARED, "worker.sh"],
   "control-plane": [
     ...SHARED,
@@ -34,7 +31,7 @@ export function bootstrapFile(stack: Stack, file: string): Text {
 }
 
 /** It only unpacks. The work is a service's, because user data runs once and is not tried again. */
-function document(role: Role, settings: Text, read: (file: string) => Text, own: string | undefined): Text {
+function document(role: Settings["role"], settings: Text, read: (file: string) => Text, own: string | undefined): Text {
   const unpack = (file: string): Text =>
     text`cat >${file.endsWith(".sh") ? "/opt/slipway" : "/etc/systemd/system"}/${file} <<'END'\n${read(file)}END\n`;
   const script = concat(

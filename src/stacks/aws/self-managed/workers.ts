@@ -1,10 +1,11 @@
 import { DEBIAN_IMAGES } from "../../../facts/self-managed.ts";
 import type { SelfManagedCluster } from "../../../model/cluster.ts";
 import type { Role } from "../../../model/iam.ts";
-import { iamName, nameInArn } from "../../../model/names.ts";
+import { iamName } from "../../../model/names.ts";
 import type { NodeGroup } from "../../../model/nodes.ts";
 import type { Text } from "../../../terraform/expression.ts";
 import type { Dependency, Stack } from "../../../terraform/stack.ts";
+import { nameInArn } from "../../../util/arn.ts";
 import { autoScalingGroup } from "../auto-scaling.ts";
 import { iamRole, type RoleHandle, trustService } from "../iam.ts";
 import { launchTemplate } from "../launch-template.ts";

@@ -1,12 +1,13 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
+import type { Command } from "commander";
 import { stringify } from "yaml";
-import { check, type Input } from "../api/offline.ts";
-import { FindingsError } from "../config/finding.ts";
-import { yamlSource } from "../config/source.ts";
-import { DEFAULT_VERSION } from "../facts/versions.ts";
-import { SlipwayError } from "../util/errors.ts";
-import { print } from "./output.ts";
+import { check, type Input } from "../../api/offline.ts";
+import { FindingsError } from "../../config/finding.ts";
+import { yamlSource } from "../../config/source.ts";
+import { DEFAULT_VERSION } from "../../facts/versions.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { print } from "../output.ts";
 
 interface Answers {
   name: string;
@@ -30,7 +31,20 @@ const QUESTIONS: Record<keyof Answers, [question: string, flag: string, suggesti
   publicAccess: ["Who may reach the API: ranges like 1.2.3.4/32, or false for only the VPC", "--public-access"],
 };
 
-export async function run(flags: Partial<Answers> & { file: string; yes?: boolean }): Promise<void> {
+export function define(command: Command): void {
+  command
+    .description("write a commented config")
+    .option("-f, --file <file>", "where to write it", "slipway.yaml")
+    .option("--name <name>", "the cluster's name")
+    .option("--region <region>", "its region")
+    .option("--kubernetes-version <version>", "its Kubernetes version")
+    .option("--admin <arn>", "the IAM role or user who is admin")
+    .option("--public-access <cidrs>", "who may reach the API: ranges with commas between, or false")
+    .option("-y, --yes", "do not ask; take the defaults")
+    .action(run);
+}
+
+async function run(flags: Partial<Answers> & { file: string; yes?: boolean }): Promise<void> {
   if (existsSync(flags.file))
     throw new SlipwayError(`${flags.file} exists, so it was left as it is.`, { fix: "Name another file with -f." });
   const answers = { ...flags };

@@ -1,13 +1,21 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { report } from "../api/offline.ts";
-import { findConfigFile } from "../config/project.ts";
-import { summarizeFindings } from "../report/findings.ts";
-import { SlipwayError } from "../util/errors.ts";
-import type { Flags } from "./flags.ts";
-import { print, printJson } from "./output.ts";
+import type { Command } from "commander";
+import { report } from "../../api/offline.ts";
+import { findConfigFile } from "../../config/project.ts";
+import { summarizeFindings } from "../../report/findings.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { type Flags, withConfig } from "../flags.ts";
+import { print, printJson } from "../output.ts";
 
-export async function run(flags: Flags & { output: string }): Promise<void> {
+export function define(command: Command): void {
+  withConfig(command)
+    .description("write one HTML page: network, access, cost, capacity and findings")
+    .requiredOption("-o, --output <file>", "where to write it")
+    .action(run);
+}
+
+async function run(flags: Flags & { output: string }): Promise<void> {
   const { output } = flags;
   const { html, findings } = await report(findConfigFile(flags.file), flags);
   if (existsSync(output) && !isReplaceable(output))

@@ -1,11 +1,16 @@
-import type { LeaseRecord } from "../cloud/lease.ts";
-import { unlock } from "../operations/unlock.ts";
-import type { Flags } from "./flags.ts";
-import { agree, declined, requireSomeoneToAsk } from "./interaction.ts";
-import { onCluster } from "./on-cluster.ts";
-import { print, printJson } from "./output.ts";
+import type { Command } from "commander";
+import type { LeaseRecord } from "../../cloud/lease.ts";
+import { unlock } from "../../operations/unlock.ts";
+import { type Flags, online } from "../flags.ts";
+import { agree, declined, requireSomeoneToAsk } from "../interaction.ts";
+import { onCluster } from "../on-cluster.ts";
+import { print, printJson } from "../output.ts";
 
-export async function run(flags: Flags): Promise<void> {
+export function define(command: Command): void {
+  online(command).description("end the lease of a run that has died").action(run);
+}
+
+async function run(flags: Flags): Promise<void> {
   requireSomeoneToAsk("unlock", flags);
   const confirm = (lease: LeaseRecord | undefined): Promise<boolean> => {
     const holder = lease

@@ -21,7 +21,7 @@ export async function defaultRoute(
 }
 
 /** Whether a machine in this subnet can pull images and call EC2. */
-export async function hasWayOut(
+export async function hasInternetAccess(
   world: World,
   place: Place,
   subnet: Subnet,

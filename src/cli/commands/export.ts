@@ -1,15 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { compile } from "../api/offline.ts";
-import { findConfigFile } from "../config/project.ts";
-import { foreignFiles, writeFolder } from "../engine/folder.ts";
-import { formatFindings } from "../report/findings.ts";
-import { styleFor } from "../report/style.ts";
-import { SlipwayError } from "../util/errors.ts";
-import type { Flags } from "./flags.ts";
-import { print, printJson } from "./output.ts";
+import type { Command } from "commander";
+import { compile } from "../../api/offline.ts";
+import { findConfigFile } from "../../config/project.ts";
+import { foreignFiles, writeFolder } from "../../engine/folder.ts";
+import { formatFindings } from "../../report/findings.ts";
+import { styleFor } from "../../report/style.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { type Flags, withConfig } from "../flags.ts";
+import { print, printJson } from "../output.ts";
 
-export async function run(flags: Flags & { output: string }): Promise<void> {
+export function define(command: Command): void {
+  withConfig(command)
+    .description("write the two stacks as plain Terraform")
+    .requiredOption("-o, --output <folder>", "where to write them")
+    .action(run);
+}
+
+async function run(flags: Flags & { output: string }): Promise<void> {
   const { aws, kubernetes, findings } = await compile(findConfigFile(flags.file), flags);
   const stacks = Object.entries({ aws, kubernetes }).map(([name, files]) => ({
     folder: join(flags.output, name),

@@ -1,15 +1,23 @@
 import { readFile } from "node:fs/promises";
-import { findConfigFile } from "../config/project.ts";
-import { type Approval, type Plan, up } from "../index.ts";
-import type { PlanOptions } from "../operations/planning/options.ts";
-import { formatPlan } from "../report/plan.ts";
-import { elapsed } from "../report/progress.ts";
-import { SlipwayError } from "../util/errors.ts";
-import type { Flags } from "./flags.ts";
-import { agree, declined, interactively, requireSomeoneToAsk } from "./interaction.ts";
-import { print, printJson, style } from "./output.ts";
+import type { Command } from "commander";
+import { findConfigFile } from "../../config/project.ts";
+import { type Approval, type Plan, up } from "../../index.ts";
+import type { PlanOptions } from "../../operations/planning/options.ts";
+import { formatPlan } from "../../report/plan.ts";
+import { elapsed } from "../../report/progress.ts";
+import { SlipwayError } from "../../util/errors.ts";
+import { type Flags, planning } from "../flags.ts";
+import { agree, declined, interactively, requireSomeoneToAsk } from "../interaction.ts";
+import { print, printJson, style } from "../output.ts";
 
-export async function run(given: Flags & PlanOptions & { approval?: string }): Promise<void> {
+export function define(command: Command): void {
+  planning(command)
+    .description("create, change, upgrade or resume the cluster")
+    .option("--approval <file>", "do what plan --save approved, and nothing beyond it")
+    .action(run);
+}
+
+async function run(given: Flags & PlanOptions & { approval?: string }): Promise<void> {
   const approval = given.approval ? await readApproval(given.approval) : undefined;
   const flags = { ...given, yes: given.yes || approval !== undefined };
   requireSomeoneToAsk("up", flags);

@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import { restore } from "../../operations/restore.ts";
+import { type Flags, online } from "../flags.ts";
+import { agree, declined, requireSomeoneToAsk } from "../interaction.ts";
+import { onCluster } from "../on-cluster.ts";
+import { print, printJson } from "../output.ts";
+
+export function define(command: Command): void {
+  online(command)
+    .description("take a self-managed cluster back to a snapshot")
+    .argument("<snapshot>", "its name, from backup --list")
+    .action(run);
+}
+
+async function run(snapshot: string, flags: Flags): Promise<void> {
+  requireSomeoneToAsk("restore", flags);
+  const what = `Every change to the cluster's objects since ${snapshot} will be undone, and workers that joined since will be replaced. The API is down meanwhile.`;
+  const result = await onCluster(flags, (session) =>
+    restore(session, snapshot, () => agree(flags, what, `Restore ${session.config.name}?`)),
+  );
+  if (!result) throw declined();
+  if (flags.json) return printJson({ ok: true, ...result });
+  print(`Restored ${snapshot}.${result.undo ? ` To go back: slipway restore ${result.undo}` : ""}`);
+}

@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { clusterWith } from "../../../test/support/cluster.ts";
+import { changeTo } from "../../stacks/change.ts";
+import { planChanges } from "./execution-plan.ts";
+
+const cluster = await clusterWith();
+const project = { config: cluster.config, locate: () => ({}) };
+const change = (action, address) => changeTo("aws", address, action, { label: address, path: ["nodeGroups", "a.b"] });
+const DELETE_LOGS = [change("delete", "aws_cloudwatch_log_group.logs")];
+const SWAP = [change("create", "aws_eks_node_group.new"), change("delete", "aws_eks_node_group.old")];
+const TAKEN = {
+  changes: [change("create", "aws_iam_role.a")],
+  foreign: [{ address: "aws_iam_role.a", path: [], marks: {}, names: ["a"] }],
+};
+const NO_API = { changes: SWAP, running: { version: "1.36", hasApi: false } };
+
+function plan({ changes = [], foreign = [], running, hasBackend = true }, options = {}) {
+  const succession = { sizes: new Map(), copied: [], copies: [] };
+  const diff = {
+    path: [{ title: "Change", cluster }],
+    cluster,
+    scope: {},
+    aws: { kind: "saved" },
+    changes,
+    succession,
+  };
+  const observation = {
+    observed: { foreign, findings: [] },
+    diff,
+    impact: { preflight: [], running },
+    caller: {},
+    hasBackend,
+  };
+  return planChanges(project, observation, options);
+}
+
+test.each([
+  ["guard", { changes: DELETE_LOGS }, { force: true }, { allowDelete: [DELETE_LOGS[0].address] }],
+  ["name-taken", TAKEN, { allowDelete: ["a"], force: true }, { takeOver: ["a"] }],
+  ["drain-blocker", NO_API, { allowDelete: [SWAP[1].address] }, { force: true }],
+])("%s gives way to its own flag alone", (rule, given, others, own) => {
+  expect(() => plan(given, others)).toThrow(expect.objectContaining({ findings: [expect.objectContaining({ rule })] }));
+  expect(plan(given, own).plan.changes).toEqual(given.changes);
+});
+
+test.each([
+  [{}, undefined],
+  [{ hasBackend: false }, "no-backend"],
+  [{ changes: SWAP }, "several-steps"],
+])("the saved plan of %j is made again because of: %s", (given, why) => expect(plan(given).aws.why).toBe(why));

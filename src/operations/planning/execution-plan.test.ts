@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { clusterWith } from "../../../test/support/cluster.ts";
+import { ADMIN } from "../../../test/support/folder.ts";
 import { changeTo } from "../../stacks/change.ts";
 import { planChanges } from "./execution-plan.ts";
 
@@ -28,7 +29,7 @@ function plan({ changes = [], foreign = [], running, hasBackend = true }, option
     observed: { foreign, findings: [] },
     diff,
     impact: { preflight: [], running },
-    caller: {},
+    caller: { arn: ADMIN },
     hasBackend,
   };
   return planChanges(project, observation, options);

@@ -60,7 +60,7 @@ describe("two clusters with load balancers in one VPC", () => {
     expect((await run).stderr).toMatch(/Something in the cluster \(kubectl[\w-]*\) recreates Service default\/web/);
   });
 
-  test("down removes one cluster and all that it leaked, keeps its data, and leaves the other untouched", async () => {
+  test("down removes one cluster and all that its controllers created, keeps its data, and leaves the other untouched", async () => {
     const Tags = Object.entries({
       "kubernetes.io/cluster/guest": "owned",
       "kubernetes.io/created-for/pvc/name": "db",
@@ -76,7 +76,7 @@ describe("two clusters with load balancers in one VPC", () => {
     const { stdout, stderr, exitCode } = await folder.try("down", "--sandbox", "--yes", "-f", "guest.yaml");
     expect(exitCode, stderr).toBe(0);
     expect(stdout).toMatch(/These will stay:\n +volume vol-\w+ \(shop\/db, 5 GiB\)/);
-    expect(stderr).toContain("Removed the leaked interface");
+    expect(stderr).toContain("Removed the interface");
     await ec2.send(new EC2.DeleteVolumeCommand({ VolumeId }));
     expect(await sandbox.inventory()).toEqual(hostOnly);
     expect((await folder.json("status", "--sandbox")).healthy).toBe(true);

@@ -5,6 +5,8 @@ export interface AddonFacts {
   identity?: { namespace: string; serviceAccount: string; policies: string[] };
   /** The AWS services that it calls, by their VPC endpoint names. */
   endpoints?: string[];
+  /** It brings CRDs, which EKS deletes with it. */
+  crds?: true;
 }
 
 export const CORE_ADDONS = ["eks-pod-identity-agent", "vpc-cni", "kube-proxy", "coredns"];
@@ -18,7 +20,7 @@ const inKubeSystem = (serviceAccount: string, ...policies: string[]): AddonFacts
 /** AWS's own add-ons, from the EKS user guide, January 2027. */
 export const ADDONS: Record<string, AddonFacts> = {
   "eks-pod-identity-agent": { daemon: true },
-  "vpc-cni": { daemon: true, identity: inKubeSystem("aws-node", "AmazonEKS_CNI_Policy") },
+  "vpc-cni": { crds: true, daemon: true, identity: inKubeSystem("aws-node", "AmazonEKS_CNI_Policy") },
   "kube-proxy": { daemon: true },
   coredns: {},
   "aws-ebs-csi-driver": { identity: inKubeSystem("ebs-csi-controller-sa", "service-role/AmazonEBSCSIDriverPolicy") },
@@ -29,6 +31,7 @@ export const ADDONS: Record<string, AddonFacts> = {
   "aws-fsx-csi-driver": { identity: inKubeSystem("fsx-csi-controller-sa", "AmazonFSxFullAccess"), endpoints: ["fsx"] },
   "aws-mountpoint-s3-csi-driver": { daemon: true, identity: inKubeSystem("s3-csi-driver-sa") },
   "amazon-cloudwatch-observability": {
+    crds: true,
     identity: {
       namespace: "amazon-cloudwatch",
       serviceAccount: "cloudwatch-agent",
@@ -36,14 +39,14 @@ export const ADDONS: Record<string, AddonFacts> = {
     },
     endpoints: ["logs", "monitoring"],
   },
-  "external-dns": { identity: { namespace: "external-dns", serviceAccount: "external-dns", policies: [] } },
+  "external-dns": { crds: true, identity: { namespace: "external-dns", serviceAccount: "external-dns", policies: [] } },
   "aws-guardduty-agent": { daemon: true },
-  "eks-node-monitoring-agent": { daemon: true },
+  "eks-node-monitoring-agent": { crds: true, daemon: true },
   "prometheus-node-exporter": { daemon: true },
   "fluent-bit": { daemon: true },
-  adot: {},
-  "cert-manager": {},
+  adot: { crds: true },
+  "cert-manager": { crds: true },
   "kube-state-metrics": {},
   "metrics-server": {},
-  "snapshot-controller": {},
+  "snapshot-controller": { crds: true },
 };

@@ -8,7 +8,7 @@ import { type Plan, planChanges } from "./planning/execution-plan.ts";
 import type { PlanOptions } from "./planning/options.ts";
 
 export interface UpOptions extends PlanOptions {
-  /** Asked before anything changes. Without it, the plan counts as approved. */
+  /** Asked before anything in AWS or the cluster changes. Without it, the plan counts as approved. */
   confirm?: (plan: Plan) => boolean | Promise<boolean>;
   /** From an earlier plan. Nothing beyond it is done. */
   approval?: Approval;
@@ -23,7 +23,6 @@ export interface UpResult {
 
 /** Observe, plan, execute. Only the first and the last touch the world. */
 export function up(session: Session, options: UpOptions): Promise<UpResult> {
-  const started = new Date();
   return withLease(session, "up", async (workspace, lease) => {
     await recover(session, workspace, lease, "building");
     const observation = await observe(session, workspace, options, lease);
@@ -35,7 +34,7 @@ export function up(session: Session, options: UpOptions): Promise<UpResult> {
     if (plan.changes.length > 0 && options.confirm && !(await options.confirm(plan)))
       return { plan, applied: false, outputs: observed.states.aws.outputs };
 
-    const outputs = await execute({ ...planned, session, workspace, lease, observed, options }, started);
+    const outputs = await execute({ ...planned, session, workspace, lease, observed, options });
     return { plan, applied: true, outputs };
   });
 }

@@ -168,7 +168,8 @@ describe("a cluster that other people use too", () => {
     const run = folder.try("up", "--yes", ...IN_CLUSTER);
     await eventually(() => exists("deployment", "slow"), true);
     run.kill("SIGKILL");
-    for (const { pid } of engines(folder)) process.kill(pid, "SIGKILL");
+    // With its providers, as when the machine goes.
+    for (const { pid } of engines(folder)) process.kill(-pid, "SIGKILL");
     await run;
     declare({ charts: chart("slow", claim("data"), deployment("slow", 1)) });
     await folder.run("up", "--sandbox", "--yes");

@@ -1,14 +1,15 @@
 import { reachApi } from "../context/api.ts";
+import { mayRollControlPlane } from "../planning/scope.ts";
 import type { StackPlan } from "../planning/stack-plan.ts";
 import type { Step } from "../planning/steps.ts";
 import { applyAws } from "./apply.ts";
+import { begin, finish } from "./bookkeeping.ts";
 import { liftCordons } from "./cordons.ts";
 import { namingHeldPods } from "./drain.ts";
 import { applyKubernetes } from "./kubernetes.ts";
 import { rollManagedGroups } from "./managed-rolls.ts";
 import { drainOldGroups } from "./old-groups.ts";
 import { restartUninjectedPods } from "./pod-identity.ts";
-import { begin, finish } from "./records.ts";
 import { resizeGroups } from "./resize.ts";
 import type { Run, StepRun } from "./run.ts";
 import { rollScalingGroups } from "./scaling-groups.ts";
@@ -21,13 +22,15 @@ const PHASES: ((run: StepRun) => Promise<void>)[] = [
   drainOldGroups,
   applyAws,
   rollControlPlane,
+  connect,
   rollScalingGroups,
   waitUntilHealthy,
 ];
 
 /** Takes an approved plan step by step, and then applies the kubernetes stack. Gives the cluster's outputs. */
-export async function execute(run: Run, started: Date): Promise<Record<string, unknown>> {
+export async function execute(run: Run): Promise<Record<string, unknown>> {
   const { session, observed, plan, steps, scope, aws } = run;
+  const started = new Date();
   await begin(run);
   let api = await reachApi(session, observed.live, scope.withoutApi);
   if (api && plan.changes.some(({ action }) => action === "uncordon")) await liftCordons(session, api);
@@ -43,7 +46,7 @@ export async function execute(run: Run, started: Date): Promise<Record<string, u
   const { cluster } = steps.at(-1) as Step;
   if (api) {
     await applyKubernetes(run, cluster, api);
-    await restartUninjectedPods(session, api, cluster, plan.changes, started);
+    await restartUninjectedPods(run, api, cluster, started);
   } else
     session.note(
       "The Kubernetes API cannot be reached, so these were skipped: draining, waiting for Ready nodes, health checks, and rolling unmanaged groups.",
@@ -51,9 +54,13 @@ export async function execute(run: Run, started: Date): Promise<Record<string, u
   return finish(run);
 }
 
-/** EKS replaces its own machines, and the provider has waited for that. From here on a new cluster has an API too. */
+/** EKS replaces its own machines, and the provider has waited for that. */
 async function rollControlPlane(run: StepRun): Promise<void> {
-  const { session, step, options, scope } = run;
-  await session.platform.rollControlPlane?.(step.cluster, options.force);
-  run.api ??= await reachApi(session, await session.platform.describe(), scope.withoutApi);
+  const { session, step, options, scope, plan } = run;
+  if (mayRollControlPlane(scope, plan.changes)) await session.platform.rollControlPlane?.(step.cluster, options.force);
+}
+
+/** A new cluster has an API from here on. */
+async function connect(run: StepRun): Promise<void> {
+  run.api ??= await reachApi(run.session, await run.session.platform.describe(), run.scope.withoutApi);
 }

@@ -2,9 +2,8 @@ import type { V1Pod } from "@kubernetes/client-node";
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { nameOf } from "../../model/objects.ts";
-import type { Change } from "../../stacks/change.ts";
 import { waitFor } from "../../util/wait.ts";
-import type { Session } from "../context/session.ts";
+import type { Run } from "./run.ts";
 
 const INJECTED = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
 const PATIENCE_SECONDS = 60;
@@ -14,17 +13,17 @@ const PATIENCE_SECONDS = 60;
  * started in that moment would never get any, so it is evicted, and its controller makes one that does.
  */
 export async function restartUninjectedPods(
-  session: Session,
+  { session, plan, lease: { unfinished } }: Run,
   kubernetes: Kubernetes,
   { identities = [] }: Cluster,
-  changes: Change[],
-  since: Date,
+  started: Date,
 ): Promise<void> {
-  const created = identities.filter(({ role }) =>
-    changes.some(
-      ({ address, action }) => action === "create" && address === `aws_eks_pod_identity_association.${role.key}`,
-    ),
-  );
+  const since = unfinished ? new Date(unfinished.since) : started;
+  const made = [
+    ...plan.changes.filter(({ action }) => action === "create").map(({ address }) => address),
+    ...(unfinished?.intent?.creating ?? []),
+  ];
+  const created = identities.filter(({ role }) => made.includes(`aws_eks_pod_identity_association.${role.key}`));
   for (const { namespace, serviceAccount } of created) {
     let missed: V1Pod[] = [];
     const isNew = ({ metadata }: V1Pod): boolean =>

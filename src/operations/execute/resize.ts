@@ -27,6 +27,7 @@ export async function resizeGroups(run: StepRun): Promise<void> {
     const live = await readGroup(aws, cluster.name, group);
     const desired = group.desired ?? clamp(live?.desired ?? 0, group);
     if (!live || desired === live.desired || (desired > live.desired && group.desired !== undefined)) continue;
+    await run.lease.confirm();
     run.aws = unsaved(run.aws, "outdated");
     await task(emit, `Bringing ${group.label} from ${live.desired} to ${desired} nodes`, async () => {
       const resize = (size: number): Promise<void> =>

@@ -13,10 +13,11 @@ import { nodesReady } from "./wait.ts";
 
 /** One node at a time: a new one joins before an old one is drained. */
 export async function rollScalingGroups(run: StepRun): Promise<void> {
-  const { session, api, plan, options } = run;
+  const { session, api, lease, plan, options } = run;
   const restarting = plan.changes.filter(({ restartsNodes }) => restartsNodes).map(({ key }) => key);
   for (const group of groupsOf(run).filter(({ managed, path }) => !managed && restarting.includes(formatPath(path)))) {
-    for (let more = true; api && more; ) more = await replaceOne(session, api, group, options.force);
+    do await lease.confirm();
+    while (api && (await replaceOne(session, api, group, options.force)));
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Kubernetes } from "../../cloud/kubernetes.ts";
 import { idOf, type KubeObject } from "../../model/objects.ts";
 import { claimsThatGoWith, dataInObject, type Storage } from "../planning/claims.ts";
-import { type Holder, KEEP_POLICY } from "../planning/objects.ts";
+import { type Holder, isKept, KEEP_POLICY, SPARED } from "../planning/objects.ts";
 import type { KubernetesPlan } from "../planning/stack-plan.ts";
 
 /** A chart can render to other objects in the cluster than it did for the plan. Helm spares what has this annotation. */
@@ -22,19 +22,19 @@ export async function sparing(
     ...holders.before.filter(isChangedChart).flatMap((holder) => holder.objects.filter(holdsData)),
     ...objects.filter(({ to }) => to.some(isChangedChart)).map(({ object }) => object),
   ].filter((object) => !named.has(idOf(object)));
-  const keeps = ({ metadata }: KubeObject): boolean => metadata?.annotations?.[KEEP_POLICY] !== undefined;
-  const keptByChart = new Set(holders.after.flatMap((holder) => holder.objects.filter(keeps).map(idOf)));
-  const bare = (await kubernetes.readAll(atRisk)).filter((object) => !keeps(object));
-  const annotate = (list: KubeObject[], value: string | null): Promise<unknown> =>
-    Promise.all(
-      list.map((object) => kubernetes.patch(object, { metadata: { annotations: { [KEEP_POLICY]: value } } })),
-    );
-  await annotate(bare, "keep");
-  const lift = (): Promise<unknown> =>
-    annotate(
-      bare.filter((object) => !keptByChart.has(idOf(object))),
-      null,
-    );
+  const annotate = (list: KubeObject[], annotations: object): Promise<unknown> =>
+    Promise.all(list.map((object) => kubernetes.patch(object, { metadata: { annotations } })));
+  const lifted = { [KEEP_POLICY]: null, [SPARED]: null };
+  const leftOver = objects.flatMap(({ action, live }) =>
+    action === "delete" && live?.metadata?.annotations?.[SPARED] ? live : [],
+  );
+  await annotate(leftOver, lifted);
+
+  const bare = (await kubernetes.readAll(atRisk)).filter((object) => !isKept(object));
+  await annotate(bare, { [KEEP_POLICY]: "keep", [SPARED]: "true" });
+  const keptByChart = new Set(holders.after.flatMap((holder) => holder.objects.filter(isKept).map(idOf)));
+  const lift = (object: KubeObject): Promise<unknown> =>
+    annotate([object], keptByChart.has(idOf(object)) ? { [SPARED]: null } : lifted);
   // If they cannot be lifted they stay, which is safe.
-  await work().finally(() => lift().catch(() => {}));
+  await work().finally(() => Promise.allSettled(bare.map(lift)));
 }

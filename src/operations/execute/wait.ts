@@ -3,7 +3,7 @@ import { isReady, type Kubernetes } from "../../cloud/kubernetes.ts";
 import { instanceOf, readGroup } from "../../cloud/machines.ts";
 import type { NodeGroup } from "../../model/nodes.ts";
 import { nameOf } from "../../model/objects.ts";
-import { addressOf } from "../../stacks/change.ts";
+import { addressOf, type Change } from "../../stacks/change.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { task } from "../../util/events.ts";
 import { mapLimited } from "../../util/fan-out.ts";
@@ -23,8 +23,11 @@ export async function waitUntilHealthy(run: StepRun): Promise<void> {
     (group) => lease.unfinished || plan.changes.some(({ address }) => address === addressOf(group)),
   );
   // A pod network that the user brings may be a chart, and until that is there no node turns Ready.
+  const isNewChart = ({ path, action }: Change): boolean =>
+    action === "create" && ["charts", "manifests"].includes(String(path[0]));
   const networkToCome =
-    step.cluster.controlPlane.podNetwork === "none" && observed.states.kubernetes.resources.size === 0;
+    step.cluster.controlPlane.podNetwork === "none" &&
+    (observed.states.kubernetes.resources.size === 0 || plan.changes.some(isNewChart));
   if (!networkToCome) await nodesReady(session, api, touched);
   if (step.gated && !options.force) await clusterHealthy(session, api);
 }
@@ -52,7 +55,7 @@ export async function nodesReady(session: Session, kubernetes: Kubernetes, group
   });
 }
 
-/** The gate between an upgrade's steps: every node is Ready, and the system's Deployments have their pods. */
+/** The gate between an upgrade's steps: every node is Ready, and each of the system's Deployments has a pod. */
 async function clusterHealthy({ emit, signal }: Session, kubernetes: Kubernetes): Promise<void> {
   let ailing: string[] = [];
   const look = async (): Promise<boolean> => {

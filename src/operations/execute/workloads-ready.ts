@@ -9,12 +9,16 @@ import type { Session } from "../context/session.ts";
 const READY_SECONDS = 10 * 60;
 
 /** As Helm judges by default, a quarter of the pods may be missing. */
-function isAvailable(workload: KubeObject): boolean {
+export function isAvailable(workload: KubeObject): boolean {
   const { metadata, spec, status } = workload as V1Deployment & V1StatefulSet & V1DaemonSet;
   if (spec?.paused || spec?.updateStrategy?.type === "OnDelete") return true;
   const wanted = status?.desiredNumberScheduled ?? spec?.replicas ?? 1;
   const ready = status?.numberReady ?? status?.readyReplicas ?? 0;
-  const old = workload.kind === "Deployment" ? (status?.replicas ?? 0) - (status?.updatedReplicas ?? 0) : 0;
+  const updated = status?.updatedNumberScheduled ?? status?.updatedReplicas ?? 0;
+  const old = Math.max(
+    0,
+    (status?.replicas ?? wanted) - updated - (spec?.updateStrategy?.rollingUpdate?.partition ?? 0),
+  );
   return status?.observedGeneration === metadata?.generation && ready - old >= wanted - Math.floor(wanted / 4);
 }
 

@@ -102,6 +102,7 @@ export function planChanges(project: Project, observation: Observation, options:
     ...impact,
     ...conflicts,
     foreign: [...taken, ...conflicts.foreign],
+    // Groups are replaced in the first step, at its versions.
     cluster: diff.path[0].cluster,
     changes,
     losses,

@@ -37,7 +37,16 @@ const set = (whenDeleted) => ({
   },
 });
 
+const removing = (name, settings = {}) => ({
+  before: { addons: { [name]: settings } },
+  changes: [`delete aws_eks_addon.${name}`],
+});
+
 test.each([
+  ["an add-on with CRDs", removing("cert-manager"), ["addons.cert-manager"]],
+  ["an add-on that nobody has classified", removing("acme_operator"), ["addons.acme_operator"]],
+  ["a preserved add-on", removing("cert-manager", { preserve: true }), []],
+  ["an add-on without CRDs", removing("metrics-server"), []],
   [
     "a role, a ConfigMap or Karpenter's queue",
     { changes: ["delete aws_iam_role.a", "delete aws_sqs_queue.karpenter"], deleted: [configMap("a")] },

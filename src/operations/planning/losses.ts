@@ -1,6 +1,7 @@
 import type { Loss } from "../../checks/change/proposal.ts";
+import { ADDONS } from "../../facts/addons.ts";
 import { isAdmin, isCaller } from "../../model/access.ts";
-import { EBS_DRIVER } from "../../model/addons.ts";
+import { type Addon, EBS_DRIVER } from "../../model/addons.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { type KubeObject, nameOf, titleOf } from "../../model/objects.ts";
 import type { Change } from "../../stacks/change.ts";
@@ -26,7 +27,15 @@ export interface Outcome {
 
 /** The one list of what a run would lose. */
 export function lossesOf(outcome: Outcome): Loss[] {
-  const kinds = [resourceLosses, objectLosses, driverLosses, retentionLosses, clusterSettingLosses, ownAccessLoss];
+  const kinds = [
+    resourceLosses,
+    objectLosses,
+    addonLosses,
+    driverLosses,
+    retentionLosses,
+    clusterSettingLosses,
+    ownAccessLoss,
+  ];
   return kinds.flatMap((find) => find(outcome));
 }
 
@@ -89,6 +98,22 @@ function objectLosses({ objects, scaled = [], storage = { claims: [], volumes: [
       return [...(own ? [own] : []), ...along];
     });
   return [...new Map([...losses, ...scaledAway].map((loss) => [loss.what, loss])).values()];
+}
+
+/** An add-on that Slipway does not know may bring CRDs too. */
+function addonLosses({ before, changes }: Outcome): Loss[] {
+  const goes = ({ id }: Addon): boolean =>
+    changes.some(
+      ({ address, action }) => address === `aws_eks_addon.${id}` && (action === "delete" || action === "replace"),
+    );
+  return (before?.addons ?? [])
+    .filter((addon) => goes(addon) && !addon.preserve && (!ADDONS[addon.name] || ADDONS[addon.name]?.crds))
+    .map(({ name }) => ({
+      what: `remove ${name}, with its CRDs and every object of their kinds`,
+      path: ["addons", name],
+      names: [`addons.${name}`],
+      keep: "apply `preserve: true` first to leave it running",
+    }));
 }
 
 /** The CSI driver in each add-on that has one. */

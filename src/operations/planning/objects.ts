@@ -7,6 +7,8 @@ import { groupBy } from "../../util/values.ts";
 import { isOurs, type Owner } from "./ownership.ts";
 
 export const KEEP_POLICY = "helm.sh/resource-policy";
+/** Beside that policy where Slipway set it for one run, so that a killed run's does not pass for the user's. */
+export const SPARED = "slipway/spared";
 export const RELEASE_NAME = "meta.helm.sh/release-name";
 export const RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
 
@@ -133,10 +135,14 @@ export function releaseOn({ metadata }: KubeObject): string {
   return `${metadata?.annotations?.[RELEASE_NAMESPACE]}/${metadata?.annotations?.[RELEASE_NAME]}`;
 }
 
+export function isKept({ metadata }: KubeObject): boolean {
+  return metadata?.annotations?.[KEEP_POLICY] === "keep" && !metadata.annotations[SPARED];
+}
+
 /** Helm and the provider delete by name, though someone may have taken the object, or made it anew, since. */
 function mayDelete(cluster: Owner, was: Held[], live: KubeObject): boolean {
   const versions = [live, ...was.map(({ object }) => object)];
-  if (versions.some(({ metadata }) => metadata?.annotations?.[KEEP_POLICY] === "keep")) return false;
+  if (versions.some(isKept)) return false;
   if (was.some(({ holder }) => holder.borrowed)) return false;
   return isOurs(cluster, {
     marks: live.metadata?.annotations,

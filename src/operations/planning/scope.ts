@@ -1,5 +1,6 @@
 import { nearest } from "../../config/suggest.ts";
 import type { StackName } from "../../model/state.ts";
+import type { Change } from "../../stacks/change.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { formatPath, isUnder } from "../../util/path.ts";
 import { unique } from "../../util/values.ts";
@@ -49,4 +50,9 @@ export function scopeOf(only: string | undefined, comparisons: Record<StackName,
 
 export function namesOneThing(only: string | undefined): only is string {
   return only !== undefined && only !== "aws" && only !== "kubernetes";
+}
+
+/** Under `--only KEY`, members that an earlier run left behind are not in the plan, and so must stay. */
+export function mayRollControlPlane({ targets }: RunScope, changes: Change[]): boolean {
+  return !targets || changes.some(({ path, restartsNodes }) => restartsNodes && path[0] === "controlPlane");
 }

@@ -115,7 +115,7 @@ example("10-workloads", async ({ kubectl, values }) => {
       metadata.name,
       parameters.type,
       parameters.encrypted,
-      Boolean(metadata.annotations),
+      metadata.annotations["storageclass.kubernetes.io/is-default-class"] === "true",
     ]),
   ).toEqual([
     ["cold", "sc1", "true", false],

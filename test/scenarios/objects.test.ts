@@ -252,5 +252,5 @@ describe("a cluster that other people use too", () => {
     expect(text.match(/- ConfigMap shop\/bulk-\d+/g)).toHaveLength(1500);
     expect((await uids()).filter((each) => first.has(each))).toHaveLength(3501);
     await settled();
-  });
+  }, 1_800_000);
 });

@@ -21,5 +21,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/slipway
-          key: toolchain-${{ hashFiles('src/toolchain/*.ts', 'src/facts/components.ts') }}
+          key: toolchain-${{ hashFiles('src/toolchain/*.ts', 'src/facts/components.ts', 'scripts/python.ts') }}
       - run: .ci/run

@@ -84,11 +84,12 @@ describe("two clusters with load balancers in one VPC", () => {
 
   test("plain destroy gets DependencyViolation, and down then removes all that it can prove ours, though the API server is gone", async () => {
     const earlier = (await sandbox.record()).length;
-    const attempts = async () =>
-      (await sandbox.record()).slice(earlier).filter(({ action }) => action === "DeleteSubnet").length;
+    const calls = async (wanted) =>
+      (await sandbox.record()).slice(earlier).filter(({ action }) => action === wanted).length;
+    const isStuck = async () => (await calls("DeleteLogGroup")) > 0 && (await calls("DeleteSubnet")) >= 18;
     const destroy = folder.try("tofu", "aws", "--sandbox", "--", "destroy", "-auto-approve");
-    // The provider would go on trying for twenty minutes, so it is stopped once each of the six subnets could have had three tries.
-    await vi.waitUntil(async () => (await attempts()) >= 18, { timeout: 600_000, interval: 1000 });
+    // The provider would go on trying for twenty minutes, so it is stopped once the cluster is gone and the subnets have had their tries.
+    await vi.waitUntil(isStuck, { timeout: 600_000, interval: 1000 });
     await execa("pkill", ["-INT", "-P", String(destroy.pid)]);
     const { exitCode, all } = await destroy;
     expect([exitCode, all]).toEqual([1, expect.stringContaining("DependencyViolation")]);

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as EC2 from "@aws-sdk/client-ec2";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
@@ -55,8 +57,14 @@ describe("two clusters with load balancers in one VPC", () => {
 
   test("down says when something recreates a Service", async () => {
     const kubectl = await folder.kubectl("guest.yaml");
+    // As quick as a controller, which starting kubectl each time is not on a busy machine.
+    const proxy = kubectl("proxy", "--port=0");
+    const [address] = /127\S+/.exec(await once(proxy.stdout, "data"));
+    const url = `http://${address}/api/v1/namespaces/default/services?fieldManager=kubectl`;
+    const create = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(SERVICE) };
     const run = folder.try("down", "--sandbox", "--yes", "-f", "guest.yaml");
-    while (run.exitCode === null) await kubectl.apply(SERVICE);
+    while (run.exitCode === null) await Promise.all([fetch(url, create).then((reply) => reply.text()), sleep(200)]);
+    proxy.kill();
     expect((await run).stderr).toMatch(/Something in the cluster \(kubectl[\w-]*\) recreates Service default\/web/);
   });
 

@@ -8,10 +8,11 @@ from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.elbv2.models import ELBv2Backend, FakeLoadBalancer
 from moto.kms.models import Alias, KmsBackend
 from moto.route53 import models as route53
+from moto.s3.models import FakeDeleteMarker
 from moto.s3.responses import S3Response
 
 import gaps
-from patching import around
+from patching import add, around
 
 
 @around(SecurityGroupRule, "description")
@@ -44,6 +45,11 @@ def _(
             name, {tag.findtext("{*}Key", ""): tag.findtext("{*}Value", "") for tag in tags}
         )
     return result
+
+
+@add(FakeDeleteMarker, "dispose")
+def _(_marker: FakeDeleteMarker) -> None:
+    """A delete marker goes with its key, as any other version does."""
 
 
 @around(route53, "create_route53_zone_id")

@@ -47,6 +47,8 @@ export async function interactively<T>(
     return await work({ sandbox, role, proxy, onEvent: track, signal: stop.signal });
   } finally {
     pause();
+    // A plan may still be winding down, and from here on a signal would end us with no exit hook.
+    removeTemporaryFiles();
     for (const [signal, handler] of Object.entries(handlers)) process.off(signal, handler);
   }
 }

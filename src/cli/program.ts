@@ -23,7 +23,7 @@ const COMMANDS = {
   token: () => import("./commands/token.ts"),
 };
 
-/** Loads only the command that is asked for, so that none pays for another's libraries. Help needs them all. */
+/** Loads only the command that is asked for, so that none pays for another's libraries. Help loads all, so each imports the AWS SDK only when it runs. */
 export async function programFor(first?: string): Promise<Command> {
   const program = new Command("slipway")
     .description("One short file to a running Kubernetes cluster on AWS.")

@@ -1,14 +1,12 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import type { Command } from "commander";
-import { openSession } from "../../api/connect.ts";
 import { check } from "../../api/offline.ts";
 import { storageOf } from "../../api/storage.ts";
 import { writeLock } from "../../config/lock.ts";
 import { findConfigFile, loadProject } from "../../config/project.ts";
 import { printConfig } from "../../convert/print.ts";
 import { DEFAULT_VERSION } from "../../facts/versions.ts";
-import { adopt } from "../../operations/adopt.ts";
 import { formatFindings } from "../../report/findings.ts";
 import { SlipwayError } from "../../util/errors.ts";
 import { type Flags, online } from "../flags.ts";
@@ -24,6 +22,8 @@ export function define(command: Command): void {
 }
 
 async function run(name: string, flags: Flags & { region?: string }): Promise<void> {
+  const { openSession } = await import("../../api/connect.ts");
+  const { adopt } = await import("../../operations/adopt.ts");
   const region = flags.region ?? process.env.AWS_REGION ?? process.env.AWS_DEFAULT_REGION;
   if (!region) throw new SlipwayError("Which region is the cluster in?", { fix: "Pass --region." });
   const file = findConfigFile(flags.file);

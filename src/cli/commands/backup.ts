@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { backUp, listSnapshots } from "../../operations/backup.ts";
 import { type Flags, online } from "../flags.ts";
 import { onCluster } from "../on-cluster.ts";
 import { print, printJson } from "../output.ts";
@@ -12,6 +11,7 @@ export function define(command: Command): void {
 }
 
 async function run(flags: Flags & { list?: boolean }): Promise<void> {
+  const { backUp, listSnapshots } = await import("../../operations/backup.ts");
   if (!flags.list) {
     const snapshot = await onCluster(flags, backUp);
     return flags.json ? printJson({ ok: true, snapshot }) : print(snapshot);

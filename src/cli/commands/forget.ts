@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { forget } from "../../operations/forget.ts";
 import { type Flags, online } from "../flags.ts";
 import { agree, declined, requireSomeoneToAsk } from "../interaction.ts";
 import { onCluster } from "../on-cluster.ts";
@@ -13,6 +12,7 @@ export function define(command: Command): void {
 }
 
 async function run(key: string, flags: Flags): Promise<void> {
+  const { forget } = await import("../../operations/forget.ts");
   requireSomeoneToAsk("forget", flags);
   const confirm = (addresses: string[]): Promise<boolean> =>
     agree(

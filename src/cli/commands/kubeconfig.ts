@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { stringify } from "yaml";
-import { kubeconfigFor, mergeKubeconfig } from "../../operations/kubeconfig.ts";
 import { type Flags, online } from "../flags.ts";
 import { onCluster } from "../on-cluster.ts";
 import { print, printJson } from "../output.ts";
@@ -14,6 +13,7 @@ export function define(command: Command): void {
 }
 
 async function run(flags: Flags & { merge?: boolean; as?: string }): Promise<void> {
+  const { kubeconfigFor, mergeKubeconfig } = await import("../../operations/kubeconfig.ts");
   await onCluster(flags, async (session) => {
     const kubeconfig = await kubeconfigFor(session, flags.as);
     const { path } = session.target.kubeconfig;

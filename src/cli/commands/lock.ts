@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import type { Command } from "commander";
-import { type LockOptions, lock } from "../../operations/lock.ts";
+import type { LockOptions } from "../../operations/lock.ts";
 import { claiming, type Flags, online } from "../flags.ts";
 import { onCluster } from "../on-cluster.ts";
 import { print, printJson } from "../output.ts";
@@ -14,6 +14,7 @@ export function define(command: Command): void {
 }
 
 async function run(flags: Flags & LockOptions): Promise<void> {
+  const { lock } = await import("../../operations/lock.ts");
   const { path, changes } = await onCluster(flags, (session) => lock(session, flags));
   if (flags.json) return printJson({ ok: true, path, changes });
   const name = relative(process.cwd(), path);

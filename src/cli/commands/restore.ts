@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { restore } from "../../operations/restore.ts";
 import { type Flags, online } from "../flags.ts";
 import { agree, declined, requireSomeoneToAsk } from "../interaction.ts";
 import { onCluster } from "../on-cluster.ts";
@@ -13,6 +12,7 @@ export function define(command: Command): void {
 }
 
 async function run(snapshot: string, flags: Flags): Promise<void> {
+  const { restore } = await import("../../operations/restore.ts");
   requireSomeoneToAsk("restore", flags);
   const what = `Every change to the cluster's objects since ${snapshot} will be undone, and workers that joined since will be replaced. The API is down meanwhile.`;
   const result = await onCluster(flags, (session) =>

@@ -1,6 +1,5 @@
 import { Argument, type Command } from "commander";
 import type { StackName } from "../../model/state.ts";
-import { openEngine } from "../../operations/tofu.ts";
 import { type Flags, online } from "../flags.ts";
 import { onCluster } from "../on-cluster.ts";
 
@@ -13,5 +12,6 @@ export function define(command: Command): void {
 }
 
 async function run(stack: StackName, args: string[], flags: Flags): Promise<void> {
+  const { openEngine } = await import("../../operations/tofu.ts");
   process.exitCode = await onCluster(flags, (session) => openEngine(session, stack, args));
 }

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import type { LeaseRecord } from "../../cloud/lease.ts";
-import { unlock } from "../../operations/unlock.ts";
 import { type Flags, online } from "../flags.ts";
 import { agree, declined, requireSomeoneToAsk } from "../interaction.ts";
 import { onCluster } from "../on-cluster.ts";
@@ -11,6 +10,7 @@ export function define(command: Command): void {
 }
 
 async function run(flags: Flags): Promise<void> {
+  const { unlock } = await import("../../operations/unlock.ts");
   requireSomeoneToAsk("unlock", flags);
   const confirm = (lease: LeaseRecord | undefined): Promise<boolean> => {
     const holder = lease

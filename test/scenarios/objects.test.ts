@@ -238,6 +238,7 @@ describe("a cluster that other people use too", () => {
     };
     const uids = async () =>
       (await kubectl("get", "configmaps", "-n", "shop", "-o", "jsonpath={..uid}")).stdout.split(" ");
+    await kubectl.apply(crd("Note"));
     declareBulk(all);
     await up();
     const first = new Set(await uids());

@@ -8,6 +8,7 @@ import { DescribeLaunchTemplateVersionsCommand, EC2Client } from "@aws-sdk/clien
 import * as EKS from "@aws-sdk/client-eks";
 import { GetOpenIDConnectProviderCommand, IAMClient } from "@aws-sdk/client-iam";
 import type { LiveCluster } from "../model/live-cluster.ts";
+import { logGroupName } from "../model/names.ts";
 import { parseArn } from "../util/arn.ts";
 import { absentOn } from "../util/errors.ts";
 import { mapLimited } from "../util/fan-out.ts";
@@ -40,7 +41,7 @@ export async function readLiveCluster(aws: Aws, eks: Eks, cluster: EKS.Cluster):
           (await client.send(new EKS.DescribePodIdentityAssociationCommand({ clusterName, associationId })))
             .association,
       ),
-      readLogGroup(aws, `/aws/eks/${clusterName}/cluster`),
+      readLogGroup(aws, logGroupName(clusterName)),
       readOidcProvider(
         aws,
         `arn:${partition}:iam::${account}:oidc-provider/${cluster.identity?.oidc?.issuer?.replace("https://", "")}`,

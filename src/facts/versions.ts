@@ -16,6 +16,9 @@ export const EKS_VERSIONS: Record<string, Support> = {
 
 export const DEFAULT_VERSION = "1.36";
 
+/** How many minors a kubelet may be behind the control plane. */
+export const MAX_SKEW = 3;
+
 export function minorOf(version: string): number {
   return Number(version.split(".")[1]);
 }

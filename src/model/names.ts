@@ -42,3 +42,7 @@ export function identifier(key: string): string {
 export function ownedTag({ name }: { name: string }): Record<string, string> {
   return { [`kubernetes.io/cluster/${name}`]: "owned" };
 }
+
+export function logGroupName(cluster: string): string {
+  return `/aws/eks/${cluster}/cluster`;
+}

@@ -1,9 +1,8 @@
-import { minorOf } from "../../facts/versions.ts";
+import { MAX_SKEW, minorOf } from "../../facts/versions.ts";
 import { nameOf } from "../../model/objects.ts";
 import { error, type RuleFinding } from "../rule.ts";
 import { blocker } from "./proposal.ts";
 
-const MAX_SKEW = 3;
 const ADDRESSES_FOR_UPGRADE = 5;
 
 export const upgradeBlocker = blocker(

@@ -1,6 +1,6 @@
 import { didYouMean } from "../../config/suggest.ts";
 import { imageArchitecture } from "../../facts/images.ts";
-import { minorOf } from "../../facts/versions.ts";
+import { MAX_SKEW, minorOf } from "../../facts/versions.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { imageTypeOf } from "../../model/node-image.ts";
 import { eksRule, error, rule } from "../rule.ts";
@@ -16,8 +16,6 @@ const IMAGE_TYPES = [
   ...[2019, 2022, 2025].flatMap((year) => [`WINDOWS_CORE_${year}_x86_64`, `WINDOWS_FULL_${year}_x86_64`]),
 ];
 const LAST_WITH_AL2 = 32;
-const SKEW = 3;
-
 export const imageType = eksRule(
   "image-type",
   "An image type must exist for the Kubernetes version, and match the group's system and architecture.",
@@ -76,11 +74,11 @@ export const versionSkew = rule(
   function* ({ nodeGroups, config }: Cluster) {
     for (const { path, version } of nodeGroups) {
       const behind = minorOf(config.version) - minorOf(version);
-      if (behind < 0 || behind > SKEW)
+      if (behind < 0 || behind > MAX_SKEW)
         yield error(
           [...path, "version"],
           `Nodes on ${version} cannot join a control plane on ${config.version}.`,
-          `Use 1.${minorOf(config.version) - SKEW} to ${config.version}, or remove it.`,
+          `Use 1.${minorOf(config.version) - MAX_SKEW} to ${config.version}, or remove it.`,
         );
     }
   },

@@ -2,7 +2,7 @@ import { dnsSuffixOf } from "../../facts/regions.ts";
 import type { EksCluster } from "../../model/cluster.ts";
 import { autoModeOf, autoNodeRole } from "../../model/features/auto-mode.ts";
 import { actions, allow } from "../../model/iam.ts";
-import { identifier } from "../../model/names.ts";
+import { identifier, logGroupName } from "../../model/names.ts";
 import { jsonencode, Reference, type Text, text } from "../../terraform/expression.ts";
 import type { Dependency, Resource, Stack } from "../../terraform/stack.ts";
 import { nonEmpty } from "../../util/values.ts";
@@ -12,10 +12,6 @@ import { nameTag, type Vpc } from "./vpc.ts";
 
 export type EksResource = Resource<"aws_eks_cluster">;
 const FILE = "control-plane";
-
-export function logGroupName(cluster: string): string {
-  return `/aws/eks/${cluster}/cluster`;
-}
 
 /** The group that EKS makes for the cluster. It is open between its members, and is the only one tagged for the cluster. */
 export function sharedSecurityGroup(eks: EksResource): Text {
